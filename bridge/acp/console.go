@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"aether/bridge/acp/inband"
+	"aether/internal/await"
 )
 
 const promptMark = "> "
@@ -31,7 +32,7 @@ type console struct {
 	editor  *term.Terminal
 	asked   chan any
 	strokes chan stroke
-	repaint chan struct{}
+	repaint await.Nudge
 
 	// Only the editor's goroutine uses these.
 	unread  string
@@ -42,7 +43,7 @@ type console struct {
 }
 
 func newConsole(in io.Reader, out io.Writer) *console {
-	c := &console{asked: make(chan any), strokes: make(chan stroke), repaint: make(chan struct{}, 1)}
+	c := &console{asked: make(chan any), strokes: make(chan stroke), repaint: await.NewNudge()}
 	c.editor = term.NewTerminal(struct {
 		io.Reader
 		io.Writer
@@ -155,10 +156,7 @@ func (c *console) change(state func()) (same bool) {
 		c.editor.SetPrompt(promptMark)
 	}
 	_, _ = c.editor.Write([]byte("\r"))
-	select {
-	case c.repaint <- struct{}{}:
-	default:
-	}
+	c.repaint.Send()
 	return false
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"aether/bridge/wake"
 	"aether/coordsvc/wire"
+	"aether/internal/await"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 type reporter struct {
 	client  wire.Client
 	warn    func(error)
-	changed chan struct{}
+	changed await.Nudge
 
 	mu      sync.Mutex
 	state   wire.RunReportParams
@@ -34,17 +35,14 @@ type reporter struct {
 }
 
 func newReporter(client wire.Client, warn func(error)) *reporter {
-	return &reporter{client: client, warn: warn, changed: make(chan struct{}, 1)}
+	return &reporter{client: client, warn: warn, changed: await.NewNudge()}
 }
 
 func (r *reporter) change(apply func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	apply()
-	select {
-	case r.changed <- struct{}{}:
-	default:
-	}
+	r.changed.Send()
 }
 
 func (r *reporter) set(state wire.RunReportParams, pending []wire.InputRequest) {

@@ -1,5 +1,5 @@
-// Package await waits for things that Go has no call for, without a thread and
-// without polling.
+// Package await waits for a file, a process or another goroutine, without a
+// thread and without polling.
 package await
 
 import (

@@ -14,6 +14,7 @@ import (
 
 	"aether/internal/api"
 	"aether/internal/approval"
+	"aether/internal/await"
 	"aether/internal/missions"
 	"aether/internal/runs"
 )
@@ -28,7 +29,7 @@ type Server struct {
 	missions     *missions.Board
 	authority    Authority
 	coordination string
-	activity     chan struct{}
+	activity     await.Nudge
 
 	mu      sync.Mutex
 	peers   map[string]*peer // by unique name
@@ -42,7 +43,7 @@ type Server struct {
 // Connect joins the bus at the other end of socket. No call arrives until Serve.
 // Coordination is the setting of that name, for callers to read.
 func Connect(socket *net.UnixConn, board *missions.Board, authority func(*dbus.Conn) Authority, coordination string) (*Server, error) {
-	s := &Server{manager: board.Manager, missions: board, coordination: coordination, activity: make(chan struct{}, 1),
+	s := &Server{manager: board.Manager, missions: board, coordination: coordination, activity: await.NewNudge(),
 		peers: map[string]*peer{}, announced: map[*runs.Run]api.Dictionary{}}
 	s.Approvals = &approval.Desk{Dir: filepath.Join(board.Paths.State, "approvals"), Changed: s.approvalsChanged}
 	var err error
@@ -90,12 +91,7 @@ func (s *Server) Calling() bool {
 // Activity receives after anything that may have changed Busy, here or in the manager.
 func (s *Server) Activity() <-chan struct{} { return s.activity }
 
-func (s *Server) stir() {
-	select {
-	case s.activity <- struct{}{}:
-	default:
-	}
-}
+func (s *Server) stir() { s.activity.Send() }
 
 func (s *Server) countCall(change int) {
 	s.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"aether/internal/api"
+	"aether/internal/await"
 	"aether/internal/fault"
 )
 
@@ -26,7 +27,7 @@ type Changes struct {
 // Watch gathers the daemon's signals, also through its restarts.
 type Watch struct {
 	client *Client
-	news   chan struct{}
+	news   await.Nudge
 
 	mu      sync.Mutex
 	pending Changes
@@ -36,7 +37,7 @@ type Watch struct {
 // so, and no call on the connection now starts one; with mayStart, the first does.
 func (c *Client) Watch(ctx context.Context, mayStart bool) (*Watch, error) {
 	c.passive.Store(!mayStart)
-	w := &Watch{client: c, news: make(chan struct{}, 1)}
+	w := &Watch{client: c, news: await.NewNudge()}
 	w.note(func(changes *Changes) { changes.Everything = true })
 	c.watch.Store(w)
 	return w, c.conn.AddMatchSignalContext(ctx, dbus.WithMatchSender(busDaemon), dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, api.BusName))
@@ -73,10 +74,7 @@ func (w *Watch) note(change func(*Changes)) {
 		w.pending.Runs, w.pending.Mail = map[string]bool{}, map[string]bool{}
 	}
 	change(&w.pending)
-	select {
-	case w.news <- struct{}{}:
-	default:
-	}
+	w.news.Send()
 }
 
 func (w *Watch) hear(name string, signal *dbus.Signal) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"aether/internal/await"
 	"aether/internal/client"
 	"aether/internal/dashboard"
 	"aether/internal/fault"
@@ -41,12 +42,9 @@ func top(c *cli.Context, daemon *client.Client, _ []string) error {
 	if err != nil {
 		return err
 	}
-	resized := make(chan struct{}, 1)
+	resized := await.NewNudge()
 	noteResize := func(context.Context, uint16, uint16) error {
-		select {
-		case resized <- struct{}{}:
-		default:
-		}
+		resized.Send()
 		return nil
 	}
 	return lendTerminal(c.Context, noteResize, func(ctx context.Context) error {

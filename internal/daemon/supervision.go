@@ -9,6 +9,7 @@ import (
 	notify "github.com/coreos/go-systemd/v22/daemon"
 
 	"aether/coordsvc/store"
+	"aether/internal/await"
 	"aether/internal/runs"
 )
 
@@ -17,24 +18,17 @@ func tellSystemd(state string) { _, _ = notify.SdNotify(false, state) }
 
 // observer hears all that the bus does, and keeps the journal and the unit's
 // status text up to date on a goroutine of its own.
-type observer struct{ events, changes chan struct{} }
+type observer struct{ events, changes await.Nudge }
 
-func (o observer) RunChanged(*runs.Run) { poke(o.changes) }
-func (o observer) Event(store.Event)    { poke(o.events) }
-
-func poke(token chan<- struct{}) {
-	select {
-	case token <- struct{}{}:
-	default:
-	}
-}
+func (o observer) RunChanged(*runs.Run) { o.changes.Send() }
+func (o observer) Event(store.Event)    { o.events.Send() }
 
 // observe returns an observer, which works until stop is called.
 func observe(manager *runs.Manager, story *chronicle) (_ runs.Listener, stop func()) {
-	o := observer{make(chan struct{}, 1), make(chan struct{}, 1)}
+	o := observer{await.NewNudge(), await.NewNudge()}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
-	poke(o.events)
-	poke(o.changes)
+	o.events.Send()
+	o.changes.Send()
 	go func() {
 		defer close(stopped)
 		for shown := ""; ; {

@@ -12,6 +12,7 @@ import (
 	"aether/coordsvc/store"
 	"aether/coordsvc/wire"
 	"aether/internal/api"
+	"aether/internal/await"
 	"aether/internal/durable"
 	"aether/internal/runs"
 )
@@ -21,7 +22,7 @@ type Mission struct {
 	board   *Board
 	log     *slog.Logger
 	current atomic.Pointer[state]
-	stirred chan struct{}
+	stirred await.Nudge
 	shown   atomic.Int64 // the news that plan show last gave
 
 	// mu is held through a change. It may be held while a run's locks are taken, so
@@ -39,7 +40,7 @@ type state struct {
 }
 
 func (b *Board) newMission(r *record) *Mission {
-	m := &Mission{board: b, log: slog.With("mission", r.ID), stirred: make(chan struct{}, 1),
+	m := &Mission{board: b, log: slog.With("mission", r.ID), stirred: await.NewNudge(),
 		launching: map[string]bool{}, observed: map[string]runs.Fate{}}
 	m.current.Store(&state{r, make(chan struct{})})
 	return m
@@ -53,12 +54,7 @@ func (m *Mission) path() string { return filepath.Join(m.board.dir, m.now().ID+"
 func (m *Mission) Plan() mission.Plan { return m.now().Plan() }
 
 // stir has the steward look at the mission again.
-func (m *Mission) stir() {
-	select {
-	case m.stirred <- struct{}{}:
-	default:
-	}
-}
+func (m *Mission) stir() { m.stirred.Send() }
 
 // change applies a step to a copy of the mission and, unless that fails, makes the
 // copy durable and then current.

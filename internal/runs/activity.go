@@ -46,10 +46,7 @@ func (r *Run) changeActivity(change func(activity.State) activity.State) {
 func (r *Run) stir() {
 	r.stirredAt.Store(time.Now().UnixNano())
 	r.mayHaveWritten()
-	select {
-	case r.stirred <- struct{}{}:
-	default:
-	}
+	r.stirred.Send()
 }
 
 // addressed notes that a person has typed to the agent.

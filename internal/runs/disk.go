@@ -49,12 +49,7 @@ func (r *Run) remeasure(ctx context.Context) {
 }
 
 // mayHaveWritten has a live run measured again soon.
-func (r *Run) mayHaveWritten() {
-	select {
-	case r.wrote <- struct{}{}:
-	default:
-	}
-}
+func (r *Run) mayHaveWritten() { r.wrote.Send() }
 
 // watchDisk keeps a live run's figure fresh, so that listing runs walks nothing.
 // Once the figure stands still, it sleeps until the run shows a sign of life.

@@ -21,12 +21,7 @@ const (
 )
 
 // Notify says that the store may have new events.
-func (m *Manager) Notify() {
-	select {
-	case m.news <- struct{}{}:
-	default:
-	}
-}
+func (m *Manager) Notify() { m.news.Send() }
 
 // passOnEvents acts on each event after the given one, and tells the listener.
 func (m *Manager) passOnEvents(after int64) {

@@ -15,6 +15,7 @@ import (
 	"aether/containerd"
 	"aether/coordsvc/radar"
 	"aether/coordsvc/store"
+	"aether/internal/await"
 	"aether/internal/checkout"
 	"aether/internal/config"
 	"aether/internal/durable"
@@ -108,7 +109,7 @@ type Manager struct {
 	assets   staging.Assets
 	radar    *radar.Radar
 	listener Listener
-	news     chan struct{} // holds a token while the store may have events not yet passed on
+	news     await.Nudge // the store may have events not yet passed on
 
 	// lifetime ends when the daemon stops. Runs go on without it.
 	lifetime context.Context
@@ -130,7 +131,7 @@ type Manager struct {
 // New prepares a manager. It has no runs until Start.
 func New(options Options) (*Manager, error) {
 	m := &Manager{Options: options, assets: staging.Assets{Dir: options.Paths.assets()},
-		news: make(chan struct{}, 1), runs: map[string]*Run{}, removed: map[string]*Run{}}
+		news: await.NewNudge(), runs: map[string]*Run{}, removed: map[string]*Run{}}
 	m.lifetime, m.end = context.WithCancel(context.Background())
 	err := errors.Join(os.RemoveAll(m.Paths.radar()), os.RemoveAll(m.Paths.workbenches()),
 		durable.Sweep(m.Paths.scratch()), durable.Sweep(m.Paths.assets()))

@@ -29,7 +29,7 @@ func (m *Manager) Census() (c Census) {
 // loop that passes on events has come round. In a stuck daemon, it never does.
 func (m *Manager) Responds(ctx context.Context) error {
 	m.Census()
-	for range 2 { // there is room for the second token only when the loop has taken one
+	for range 2 { // there is room for the second nudge only when the loop has taken one
 		select {
 		case m.news <- struct{}{}:
 		case <-ctx.Done():

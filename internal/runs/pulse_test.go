@@ -6,12 +6,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"aether/internal/await"
 	"aether/internal/must"
 )
 
 func TestRespondsOnlyWhileEventsArePassedOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := &Manager{news: make(chan struct{}, 1)}
+		m := &Manager{news: await.NewNudge()}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		go func() { <-m.news }() // a loop that comes round once, and then sticks

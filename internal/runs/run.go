@@ -11,6 +11,7 @@ import (
 
 	"aether/containerd"
 	"aether/coordsvc/radar"
+	"aether/internal/await"
 	"aether/internal/checkout"
 	"aether/internal/member"
 	"aether/staging"
@@ -48,8 +49,8 @@ type Run struct {
 	gone     bool          // its directory is deleted
 
 	stirredAt atomic.Int64 // its last sign of life, but for output, in Unix nanoseconds
-	stirred   chan struct{}
-	wrote     chan struct{} // see mayHaveWritten
+	stirred   await.Nudge
+	wrote     await.Nudge // see mayHaveWritten
 }
 
 // peers is what the store knows of a run.
@@ -60,7 +61,7 @@ type peers struct {
 
 func (m *Manager) newRun(record staging.Sidecar) *Run {
 	return &Run{manager: m, log: slog.With("run", record.ID, "name", record.Name), record: record, work: semaphore.NewWeighted(1),
-		stirred: make(chan struct{}, 1), wrote: make(chan struct{}, 1),
+		stirred: await.NewNudge(), wrote: await.NewNudge(),
 		id: record.ID, name: record.Name, owner: record.Member.User, workspace: record.Workspace, createdAt: record.CreatedAt}
 }
 

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"aether/internal/await"
 )
 
 // watcher hears of changes in a login's directory. It only makes a keeper
@@ -14,11 +16,11 @@ import (
 type watcher struct {
 	path    string
 	inotify int
-	changed chan struct{}
+	changed await.Nudge
 }
 
 func watch(ctx context.Context, path string) watcher {
-	w := watcher{path: path, changed: make(chan struct{}, 1)}
+	w := watcher{path: path, changed: await.NewNudge()}
 	var err error
 	if w.inotify, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC); err != nil {
 		return w
@@ -30,10 +32,7 @@ func watch(ctx context.Context, path string) watcher {
 			if _, err := events.Read(buffer); err != nil {
 				return
 			}
-			select {
-			case w.changed <- struct{}{}:
-			default:
-			}
+			w.changed.Send()
 			time.Sleep(200 * time.Millisecond) // a database changes with every word of a conversation
 		}
 	}()
