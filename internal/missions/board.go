@@ -7,7 +7,6 @@ package missions
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
 	"os"
@@ -65,7 +64,7 @@ func Open(manager *runs.Manager) (*Board, error) {
 func (b *Board) Resume() {
 	for _, m := range b.all() {
 		// Before any new report can replace one that the last daemon had no time to pass on.
-		if err := errors.Join(m.renewReservations(), m.observe()); err != nil {
+		if err := m.observe(); err != nil {
 			m.log.Error("cannot bring a mission up to date", "error", err) // the steward tries again
 		}
 		b.stewards.Go(m.steward)

@@ -63,21 +63,8 @@ func (m *Mission) launch(ctx context.Context, now *record, runID, role string, o
 	return m.board.LaunchAssigned(ctx, owner, now.Repository, options, assigned, progress)
 }
 
-// renewReservations gives another run ID to each attempt whose launch a crash may
-// have cut short. What was made of that run is erased, but containerd may hold on to its name.
-func (m *Mission) renewReservations() error {
-	return m.change(func(next *mission.Mission) error {
-		for _, attempt := range next.Attempts {
-			run := m.board.Lookup(attempt.RunID)
-			if attempt.State == mission.AttemptReserved && (run == nil || run.Fate().Status == wire.StatusProvisioning) {
-				attempt.RunID = runs.NewID()
-			}
-		}
-		return nil
-	})
-}
-
 // launchWorker starts the run of a reserved attempt, unless that is done or under way.
+// What a crash left of that run must be erased first, which stirs the steward.
 func (m *Mission) launchWorker(runID string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
