@@ -78,7 +78,7 @@ func (m *Mission) launchWorker(runID string) {
 	}
 	end := m.beginLaunch(runID)
 	m.board.stewards.Go(func() {
-		name := m.board.FreeName(now.Member, fmt.Sprintf("%.28s-w%s", now.Name, strings.TrimPrefix(attempt.ID, "attempt-")), "")
+		name := m.board.FreeName(now.Member, fmt.Sprintf("%.28s-w%s", now.Name, strings.TrimPrefix(attempt.ID, "attempt-")))
 		options := now.options(attempt.Harness, modeOf(attempt.Mode), name, now.Brief(attempt))
 		_, _, failure := m.launch(m.board.lifetime, now.record, runID, wire.RoleWorker, options, func(string) {})
 		var err error

@@ -57,7 +57,7 @@ func (m *Mission) ReplaceIntegrator(ctx context.Context, with api.IntegratorOpti
 	var run *runs.Run
 	var notes []string
 	if err == nil {
-		name := m.board.FreeName(now.Member, fmt.Sprintf("%.28s-i%d", now.Name, now.Generation), "")
+		name := m.board.FreeName(now.Member, fmt.Sprintf("%.28s-i%d", now.Name, now.Generation))
 		options := now.options(cmp.Or(with.Agent, commandHarness), cmp.Or(with.Mode, now.Grant.Mode), name, now.IntegratorBrief())
 		if len(with.Command) > 0 {
 			options.Command = with.Command

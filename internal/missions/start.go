@@ -41,7 +41,7 @@ func (b *Board) Begin(ctx context.Context, owner member.Member, dir string, o ap
 	if err != nil {
 		return nil, nil, err
 	}
-	name := cmp.Or(o.Name, b.FreeName(owner, "", o.Task))
+	name := cmp.Or(o.Name, b.FreeName(owner, runs.NameFor(o.Task)))
 	m := b.newMission(&record{Version: recordVersion, CreatedAt: time.Now().UTC(), Member: owner, AccountGroups: account.Groups,
 		Repository: source.Top, Base: source.Commit(), Grant: o.RunOptions,
 		Mission: mission.New(name, o.Task, runs.NewID(), choices, int(cmp.Or(o.MaxWorkers, api.DefaultMaxWorkers)))})

@@ -85,7 +85,7 @@ func (m *Manager) StartAssistant(ctx context.Context, owner member.Member, dir s
 	if err := m.makeWayForAssistant(ctx, owner); err != nil {
 		return nil, nil, err
 	}
-	l.draft.Name, l.draft.Task = m.FreeName(owner, api.RoleAssistant, ""), cmp.Or(o.Task, "Assist "+owner.Name)
+	l.draft.Name, l.draft.Task = m.FreeName(owner, api.RoleAssistant), cmp.Or(o.Task, "Assist "+owner.Name)
 	if err := m.carryOut(ctx, owner, l); err != nil {
 		return nil, nil, err
 	}

@@ -125,7 +125,7 @@ func (m *Manager) admit(draft staging.Sidecar) (*Run, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if taken := m.nameTaken(draft.Member); draft.Name == "" {
-		draft.Name = chooseName(draft, taken)
+		draft.Name = numbered(defaultName(draft), taken)
 	} else if taken(draft.Name) {
 		return nil, fault.Exists.Errorf("you have a run named %s already; choose another name, or remove it: aether rm %[1]s", draft.Name)
 	}

@@ -12,13 +12,9 @@ import (
 )
 
 // FreeName returns stem, or stem and a number if the member has a run of that name.
-// With no stem, it makes one from the first words of a task.
-func (m *Manager) FreeName(owner member.Member, stem, task string) string {
+func (m *Manager) FreeName(owner member.Member, stem string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if stem == "" {
-		return chooseName(staging.Sidecar{Task: task}, m.nameTaken(owner))
-	}
 	return numbered(stem, m.nameTaken(owner))
 }
 
@@ -35,14 +31,18 @@ func (m *Manager) nameTaken(owner member.Member) func(string) bool {
 
 var nameWords = regexp.MustCompile(`[a-z0-9]+`)
 
-// chooseName makes a free name from the first words of the task, or else from
-// the agent or program.
-func chooseName(s staging.Sidecar, taken func(string) bool) string {
-	words := nameWords.FindAllString(strings.ToLower(s.Task), 3)
-	if len(words) == 0 && len(s.Command) > 0 {
-		words = nameWords.FindAllString(strings.ToLower(cmp.Or(s.Agent, path.Base(programOf(s)))), 1)
+// NameFor makes a name of the first words of a task.
+func NameFor(task string) string {
+	words := nameWords.FindAllString(strings.ToLower(task), 3)
+	return strings.TrimRight(fmt.Sprintf("%.24s", cmp.Or(strings.Join(words, "-"), "run")), "-")
+}
+
+// defaultName comes from the task, or else from the agent or program.
+func defaultName(s staging.Sidecar) string {
+	if nameWords.MatchString(strings.ToLower(s.Task)) || len(s.Command) == 0 {
+		return NameFor(s.Task)
 	}
-	return numbered(strings.TrimRight(fmt.Sprintf("%.24s", cmp.Or(strings.Join(words, "-"), "run")), "-"), taken)
+	return NameFor(nameWords.FindString(strings.ToLower(cmp.Or(s.Agent, path.Base(programOf(s))))))
 }
 
 func numbered(stem string, taken func(string) bool) string {
