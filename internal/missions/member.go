@@ -29,7 +29,7 @@ func (m *Mission) Cancel(ctx context.Context) error {
 		go func() {
 			var err error
 			// The steward stops a run that is still starting.
-			if run := m.board.Lookup(id); run != nil && !run.Fate().Removed && run.Fate().Status != wire.StatusProvisioning {
+			if run := m.board.Lookup(id); run != nil && run.Fate().Status != wire.StatusProvisioning {
 				err = run.Dismiss(ctx, "the mission is cancelled")
 			}
 			failures <- err

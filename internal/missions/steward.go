@@ -31,7 +31,7 @@ func (m *Mission) steward() {
 		for id, why := range now.Dismissed() {
 			if run := m.board.Lookup(id); run != nil && !dismissed[id] && run.Fate().Status != wire.StatusProvisioning {
 				dismissed[id] = true
-				m.board.stewards.Go(func() { m.dismiss(run, why) })
+				m.board.stewards.Go(func() { _ = run.Dismiss(m.board.lifetime, why) }) // it keeps trying
 			}
 		}
 		if now.Over() && m.forget() {
@@ -42,20 +42,6 @@ func (m *Mission) steward() {
 			return
 		case <-m.stirred:
 		case <-again:
-		}
-	}
-}
-
-// dismiss keeps trying, since nobody else will stop the run.
-func (m *Mission) dismiss(run *runs.Run, why string) {
-	for ctx := m.board.lifetime; ctx.Err() == nil; {
-		err := run.Dismiss(ctx, why)
-		if _, exists := run.Info(); err == nil || !exists {
-			return
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
 		}
 	}
 }

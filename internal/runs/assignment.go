@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"aether/coordsvc/wire"
 	"aether/internal/api"
 	"aether/internal/checkout"
+	"aether/internal/fault"
 	"aether/internal/member"
 	"aether/staging"
 )
@@ -94,10 +96,16 @@ func (r *Run) describeAssignment(info *api.Run) {
 	}
 }
 
-// Dismiss is Stop by the run's mission.
+// Dismiss is Stop by the run's mission. After an error it goes on trying, since
+// nobody else will stop the run.
 func (r *Run) Dismiss(ctx context.Context, why string) error {
 	const patience = 10 * time.Second
-	return r.stop(ctx, "stopped, as "+why, patience)
+	return r.pursue(ctx, "cannot stop the run", func(ctx context.Context) error {
+		if err := r.stop(ctx, "stopped, as "+why, patience); !errors.Is(err, fault.NoSuchRun) {
+			return err
+		}
+		return nil
+	})
 }
 
 // typedTo lets a mission hold its worker for the person who types to it.

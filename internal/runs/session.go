@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"sync/atomic"
-	"time"
 
 	"aether/containerd"
 	"aether/coordsvc/radar"
@@ -51,23 +50,6 @@ func (s *session) begin(find func() (*containerd.Task, error)) {
 			s.finish(code, err)
 		}
 	})
-}
-
-// retry repeats a step until it succeeds or the daemon stops.
-func (r *Run) retry(problem string, step func(context.Context) error) error {
-	ctx := r.manager.lifetime
-	for delay := 50 * time.Millisecond; ; delay = min(2*delay, 5*time.Second) {
-		err := step(ctx)
-		if err == nil || ctx.Err() != nil {
-			return err
-		}
-		r.log.Warn(problem, "error", err)
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(delay):
-		}
-	}
 }
 
 func (s *session) watchMemory(task *containerd.Task) {

@@ -59,9 +59,7 @@ func (m *Manager) tryOut(ctx context.Context, owner member.Member, options api.D
 func (t trial) discard(remove func(context.Context) error) {
 	ctx, cancel := context.WithTimeout(t.manager.lifetime, probe.Patience)
 	defer cancel()
-	if remove(ctx) != nil {
-		t.manager.workers.Go(func() { _ = t.retry("cannot remove the doctor's container", remove) })
-	}
+	_ = t.pursue(ctx, "cannot remove the doctor's container", remove)
 }
 
 // checkOverlay mounts where the image's /usr goes, which is what a removal unmounts.
