@@ -91,7 +91,11 @@ func (m *Mission) changeLocked(step func(*mission.Mission) error) (err error) {
 	m.current.Store(&state{&next, make(chan struct{})})
 	close(before.replaced)
 	defer m.stir()
-	return m.publish(!reflect.DeepEqual(before.Plan(), next.Plan()))
+	err = m.publish(!reflect.DeepEqual(before.Plan(), next.Plan()))
+	for _, id := range next.Runs() {
+		m.showStanding(id)
+	}
+	return err
 }
 
 // publish brings the database's copy up to date. The caller holds mu.
@@ -113,24 +117,22 @@ func (m *Mission) publish(announce bool) error {
 		m.board.Ring(id)
 	}
 	m.board.Notify()
-	m.showStandings()
 	return nil
 }
 
-// showStandings has each run's properties tell of the mission. The caller holds mu.
-func (m *Mission) showStandings() {
-	now := m.now()
-	for _, id := range now.Runs() {
-		standing := runs.Standing{Mission: now.Name}
-		if attempt := now.AttemptOf(id); attempt != nil {
-			standing.TakenOver = attempt.TakenOver
-		} else if open := now.OpenQuestions(); id != now.Integrator {
-			standing.Stale = true
-		} else if len(open) > 0 && !now.Over() {
-			standing.Question = open[0].Body
-		}
-		if run := m.board.Lookup(id); run != nil {
-			run.SetStanding(standing)
-		}
+// showStanding has a run's properties tell of the mission. The caller holds mu.
+func (m *Mission) showStanding(runID string) {
+	run, now := m.board.Lookup(runID), m.now()
+	if run == nil {
+		return
 	}
+	standing := runs.Standing{Mission: now.Name}
+	if attempt := now.AttemptOf(runID); attempt != nil {
+		standing.TakenOver = attempt.TakenOver
+	} else if runID != now.Integrator {
+		standing.Stale = true
+	} else if open := now.OpenQuestions(); len(open) > 0 && !now.Over() {
+		standing.Question = open[0].Body
+	}
+	run.SetStanding(standing)
 }

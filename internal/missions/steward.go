@@ -50,7 +50,6 @@ func (m *Mission) steward() {
 func (m *Mission) observe() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	defer m.showStandings()
 	// A run that stopped before it was dismissed has no new fate to come.
 	for id := range m.now().Dismissed() {
 		delete(m.observed, id)
@@ -61,7 +60,11 @@ func (m *Mission) observe() error {
 		if run := m.board.Lookup(id); run != nil {
 			fate = run.Fate()
 		}
-		if !m.launching[id] && fate.Status != wire.StatusProvisioning && fate != m.observed[id] {
+		if fate == m.observed[id] {
+			continue
+		}
+		m.showStanding(id) // the run may be new
+		if !m.launching[id] && fate.Status != wire.StatusProvisioning {
 			news[id] = fate
 		}
 	}
