@@ -39,7 +39,8 @@ first_steps() {
 
 		  cd YOUR_REPOSITORY
 		  aether run                            # a shell in a run; Ctrl-] detaches
-		  aether run "the task" -- YOUR_AGENT   # an agent that is installed under /usr
+		  aether agents                         # the agents that you have installed
+		  aether run --agent claude "the task"  # or another of them
 		  aether ps
 		  aether land NAME                      # merge its work into your branch
 	EOT
