@@ -43,7 +43,7 @@ func (s Spec) options(cgroup string) []oci.SpecOpts {
 		oci.WithRootFSPath(s.Root), oci.WithHostname(s.Hostname), oci.WithCgroup(cgroup),
 		oci.WithCapabilities(nil), oci.WithNoNewPrivileges,
 		// The profile depends on the capabilities, so it comes after them.
-		seccomp.WithDefaultProfile(),
+		seccomp.WithDefaultProfile(), withoutPreallocation,
 		oci.WithDefaultUnixDevices, oci.WithoutRunMount,
 		s.withProcess, s.withMounts,
 	}

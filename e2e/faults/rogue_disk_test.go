@@ -5,10 +5,23 @@ import (
 	"testing"
 )
 
+// cannotPreallocate fails if room can be had without writing, or if that breaks
+// posix_fallocate, holes, or an ioctl outside the family of FS_IOC_RESVSP.
+const cannotPreallocate = `cd ~; touch file
+	for mode in "" --keep-size --zero-range; do fallocate $mode -l 1M file && exit 1; done
+	fallocate --posix -l 1M file; test $(stat -c %b file) -ge 2048
+	fallocate --punch-hole -l 1M file
+	perl -e 'open F, "+<file" or die; $range = pack "x8 q q x24", 0, 1 << 20;
+		for (0x40305828, 0x4030582a, 0x40305839) { ioctl F, $_, $range; $!{EOPNOTSUPP} or die "$_: $!" }
+		for (0..255) { ioctl F, $_ << 8 | 0xfe, 0; $!{$_ == ord "X" ? "EOPNOTSUPP" : "ENOTTY"} or die "family $_: $!" }'
+	test $(stat -c %b file) = 0`
+
 // These writers are slow, so that a loaded machine still has the time to stop them.
 func TestRogueCannotFillTheDisk(t *testing.T) {
 	t.Parallel()
 	h := newRogueHost(t, "mount -t tmpfs -o size=600m,nr_inodes=16k rogue ../disk", `min_free = "480m"`)
+
+	h.do(`aether shell friend -- sh -ec "$0"`, cannotPreallocate)
 
 	h.do(`aether run -d --network none --name rogue -- sh -c 'trap "" TERM; while head -c 4M /dev/zero >>/tmp/big; do sleep 0.03; done'`)
 	h.pausesRogue()
