@@ -2,16 +2,26 @@ package containerd
 
 import (
 	"context"
-
-	"aether/internal/disk"
+	"strings"
 )
 
-// SnapshotUsage is what the run has written into an OCI image. That lies with
-// containerd; all else of a root file system is in its own directory.
-func (r Rootfs) SnapshotUsage(ctx context.Context) (disk.Usage, error) {
+// SnapshotDir holds what the run has written into an OCI image. That lies with
+// containerd; all else of a root file system is in its own directory. It is empty
+// for the host's image, and while containerd does not answer.
+func (r Rootfs) SnapshotDir(ctx context.Context) string {
 	if r.image == HostImage {
-		return disk.Usage{}, nil
+		return ""
 	}
-	usage, err := r.space.sdk.SnapshotService(snapshotter).Usage(r.space.scope(ctx), r.id)
-	return disk.Usage{Bytes: usage.Size, Files: usage.Inodes}, err
+	mounts, _ := r.space.sdk.SnapshotService(snapshotter).Mounts(r.space.scope(ctx), r.id)
+	for _, mount := range mounts {
+		if mount.Type == "bind" { // an image without layers
+			return mount.Source
+		}
+		for _, option := range mount.Options {
+			if dir, ok := strings.CutPrefix(option, "upperdir="); ok {
+				return dir
+			}
+		}
+	}
+	return ""
 }

@@ -20,7 +20,7 @@ func TestOnlyATreesOwnBlocksCountAndOnlyOnce(t *testing.T) {
 	must.Pass(t, errors.Join(os.MkdirAll(in("a/b"), 0o700), os.WriteFile(in("a/b/file"), data, 0o600), os.Link(in("a/b/file"), in("again")),
 		os.WriteFile(filepath.Join(outside, "file"), data, 0o600), os.Symlink(outside, in("link")), syscall.Mkfifo(in("fifo"), 0o600),
 		os.WriteFile(in("sparse"), nil, 0o600), os.Truncate(in("sparse"), 1<<30)))
-	var usage Usage
+	var usage Tally
 	usage.Add(t.Context(), dir)
 	usage.Add(t.Context(), in("missing"))
 	if usage.Bytes < 1<<20 || usage.Bytes >= 2<<20 || usage.Files != 8 {

@@ -2,6 +2,8 @@ package disk
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -29,7 +31,7 @@ type Writer interface {
 	Written() int64
 	// Measured is what it took when last measured, and Measure what it takes now.
 	Measured() Usage
-	Measure(context.Context) Usage
+	Measure(ctx context.Context, since time.Time) Tally
 	// Hold stops it from writing.
 	Hold(context.Context)
 }
@@ -47,12 +49,14 @@ type Guard struct {
 }
 
 type taken struct {
+	at       time.Time
 	written  int64
 	measured Usage
 }
 
-// Watch guards until ctx ends. Nothing tells of a write to a file system, so it
-// asks, and the more often the less room there is.
+// Watch guards until ctx ends. Nothing tells of every write to a file system
+// (fanotify misses those through a mapping), so it asks, and the more often the
+// less room there is.
 func (g *Guard) Watch(ctx context.Context) {
 	for {
 		rest := time.Second
@@ -82,35 +86,62 @@ func (g *Guard) look(ctx context.Context, free, reserve Usage) {
 		return
 	}
 	left := Usage{min(free.Bytes, reserve.Bytes), min(free.Files, reserve.Files)}
-	if g.before != nil {
-		g.mark = Usage{max(g.mark.Bytes, left.Bytes), max(g.mark.Files, left.Files)} // room may have been made
-		var culprit Writer
-		if lost := g.mark.Bytes - left.Bytes; lost > g.mark.Bytes/stepShare {
-			if culprit = g.blame(lost, func(w Writer) int64 { return w.Written() - g.before[w].written }); culprit == nil {
-				culprit = g.blame(lost, func(w Writer) int64 { return w.Measure(ctx).Bytes - g.before[w].measured.Bytes })
-			}
-		} else if lost := g.mark.Files - left.Files; lost > g.mark.Files/stepShare {
-			culprit = g.blame(lost, func(w Writer) int64 { return w.Measure(ctx).Files - g.before[w].measured.Files })
-		} else {
-			return
-		}
-		if culprit != nil {
-			culprit.Hold(ctx)
-		}
-		// What went in the meantime must not count against those who are left.
-		if now, _, err := room(g.Dir); err == nil {
-			left = Usage{min(now.Bytes, left.Bytes), min(now.Files, left.Files)}
-		}
+	if g.before == nil {
+		g.countFrom(left)
+		return
 	}
-	g.mark, g.before = left, map[Writer]taken{}
+	g.mark = Usage{max(g.mark.Bytes, left.Bytes), max(g.mark.Files, left.Files)} // room may have been made
+	g.callRoll()
+	var culprit Writer
+	if lost := g.mark.Bytes - left.Bytes; lost > g.mark.Bytes/stepShare {
+		if culprit = g.blame(lost, func(w Writer) int64 { return w.Written() - g.before[w].written }); culprit == nil {
+			culprit = g.blame(lost, func(w Writer) int64 { return g.growth(ctx, w).Bytes })
+		}
+	} else if lost := g.mark.Files - left.Files; lost > g.mark.Files/stepShare {
+		culprit = g.blame(lost, func(w Writer) int64 { return g.growth(ctx, w).Files })
+	} else {
+		return
+	}
+	if culprit != nil {
+		culprit.Hold(ctx)
+	}
+	// What went in the meantime must not count against those who are left.
+	if now, _, err := room(g.Dir); err == nil {
+		left = Usage{min(now.Bytes, left.Bytes), min(now.Files, left.Files)}
+	}
+	g.countFrom(left)
+}
+
+func (g *Guard) countFrom(left Usage) {
+	g.mark, g.before = left, nil
+	g.callRoll()
+}
+
+// callRoll brings before up to date with who can write. One that was resumed or
+// taken over after the mark has a past, and answers only for what it does from now on.
+func (g *Guard) callRoll() {
+	present := map[Writer]taken{}
 	for _, w := range g.Writers() {
-		g.before[w] = taken{w.Written(), w.Measured()}
+		before, known := g.before[w]
+		if !known {
+			before = taken{time.Now(), w.Written(), w.Measured()}
+		}
+		present[w] = before
 	}
+	g.before = present
+}
+
+// growth is what a writer has added. The earlier measurement may have been long
+// out of date, so it is no more than the files that have really changed.
+func (g *Guard) growth(ctx context.Context, w Writer) Usage {
+	before := g.before[w]
+	now := w.Measure(ctx, before.at)
+	return Usage{min(now.Bytes-before.measured.Bytes, now.Changed.Bytes), min(now.Files-before.measured.Files, now.Changed.Files)}
 }
 
 // blame returns the writer that took the most, or nil if the loss is not their doing.
 func (g *Guard) blame(lost int64, took func(Writer) int64) (culprit Writer) {
-	writers := g.Writers()
+	writers := slices.Collect(maps.Keys(g.before))
 	shares := make([]int64, len(writers))
 	var group errgroup.Group
 	group.SetLimit(maxWalks)

@@ -21,13 +21,16 @@ const (
 func (m *Manager) CheckRoom() error { return disk.CheckRoom(m.Paths.State, m.Policy.MinFree) }
 
 // measure walks all that the run has of its own.
-func (r *Run) measure(ctx context.Context) (usage disk.Usage) {
+func (r *Run) measure(ctx context.Context) disk.Usage { return r.tally(ctx, time.Time{}).Usage }
+
+func (r *Run) tally(ctx context.Context, since time.Time) disk.Tally {
+	tally := disk.Tally{Since: since}
 	if !r.sidecar().Removed {
-		usage, _ = r.rootfs().SnapshotUsage(ctx) // without containerd, the rest still counts
-		usage.Add(ctx, r.dir())
+		tally.Add(ctx, r.rootfs().SnapshotDir(ctx))
+		tally.Add(ctx, r.dir())
 	}
-	usage.Add(ctx, r.Vault().Dir)
-	return usage
+	tally.Add(ctx, r.Vault().Dir)
+	return tally
 }
 
 // measureLast is the figure for a run that has just ended.

@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"syscall"
+	"time"
 
 	"aether/internal/disk"
 )
@@ -32,10 +33,10 @@ func (w writer) Measured() disk.Usage {
 	return disk.Usage{Bytes: w.run.sidecar().DiskBytes, Files: w.files.Load()}
 }
 
-func (w writer) Measure(ctx context.Context) disk.Usage {
-	usage := w.run.measure(ctx)
-	w.noteDisk(usage)
-	return usage
+func (w writer) Measure(ctx context.Context, since time.Time) disk.Tally {
+	tally := w.run.tally(ctx, since)
+	w.noteDisk(tally.Usage)
+	return tally
 }
 
 // Hold kills what nobody could resume: a landing's test, or a run that is being stopped.

@@ -110,7 +110,7 @@ func (r *Run) archive(ctx context.Context) error {
 	}
 	record := r.sidecar()
 	record.Removing, record.Removed, record.Env = false, true, nil // the variables may be secrets
-	var usage disk.Usage
+	var usage disk.Tally
 	usage.Add(ctx, dir)
 	record.DiskBytes = usage.Bytes
 	if err := record.Save(dir); err != nil {
