@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -46,6 +47,22 @@ func TestEventsAreBoundedInNumber(t *testing.T) {
 	must.Succeed(f.write(ctx, func(t tx) error { return t.record(make([]Event, 2*pruneBatch+10)...) }))
 	equal(t, f.prune(Bounds{Age: time.Hour, Events: 10}), Pruned{Events: 2*pruneBatch + 1})
 	equal(t, must.Get(read(ctx, f.Store, tx.firstEvent)), must.Get(f.LastEvent(ctx))-9)
+}
+
+func TestAFloodOfEventsPushesOutOnlyItsOwn(t *testing.T) {
+	f, ctx := newFixture(t, "quiet", "loud"), t.Context()
+	equal(t, f.send("loud", "quiet"), accepted)
+	flood := slices.Repeat([]Event{{Kind: EventRunStatus, RunID: "loud"}}, 2*minEventsShare)
+	must.Succeed(f.write(ctx, func(t tx) error { return t.record(flood...) }))
+	history := func(id string) RunHistory { return must.Get(f.RunEvents(ctx, id, 1000)) }
+	quiet, loud, pages := history("quiet"), history("loud"), f.count("event_pages")
+
+	const bound = minEventsShare + 100
+	equal(t, f.prune(Bounds{Age: time.Hour, Events: bound}), Pruned{Events: len(flood) + 3 - bound})
+	equal(t, history("quiet"), quiet)
+	equal(t, history("loud"), loud)
+	equal(t, f.count("event_pages"), pages-2*6) // six pages are empty, and each named loud and no peer
+	equal(t, f.prune(Bounds{Age: time.Hour, Events: bound}), Pruned{})
 }
 
 func TestATombstoneGoesOnceNothingNamesIt(t *testing.T) {
