@@ -17,10 +17,10 @@ func (b *bench) evidence() {
 		time.Sleep(time.Second) // for the radar to be done with it
 	}
 	commit := median(rounds, func(round int) time.Duration {
-		edit(b.large, round)
-		return timed(func() { b.run(b.large, "sh", "-c", "git add -A && git commit -qm edit") })
+		edit(b.large(), round)
+		return timed(func() { b.run(b.large(), "sh", "-c", "git add -A && git commit -qm edit") })
 	})
-	id := b.start(b.large)
+	id := b.start(b.large())
 	defer b.remove(id)
 	conn := b.dial(id)
 	defer conn.Close()
@@ -32,8 +32,8 @@ func (b *bench) evidence() {
 		})
 	})
 	b.faster("coord.report, 20 changed files", report, 2, "git add -A && git commit", commit)
-	b.plain("aether diff, the same", medianTime(rounds, func() { b.run(b.large, "aether", "diff", id) }))
-	b.plain("aether land, the same", timed(func() { b.run(b.large, "aether", "land", id) }))
+	b.plain("aether diff, the same", medianTime(rounds, func() { b.run(b.large(), "aether", "diff", id) }))
+	b.plain("aether land, the same", timed(func() { b.run(b.large(), "aether", "land", id) }))
 	b.plain("run.report", medianTime(100, func() {
 		call[struct{}](conn, wire.MethodRunReport, wire.RunReportParams{State: wire.StateWorking})
 	}))

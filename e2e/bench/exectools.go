@@ -18,7 +18,7 @@ import (
 // execTools calls the tools and the digest of aether exec in this process.
 func (b *bench) execTools() {
 	ctx := context.Background()
-	box := openToolbox(b.large)
+	box := openToolbox(b.large())
 	defer box.Close()
 	for _, search := range []struct {
 		query string
@@ -31,22 +31,22 @@ func (b *bench) execTools() {
 			}
 		}, func() {
 			flags := map[bool]string{false: "-nF", true: "-n"}[search.regex]
-			b.run(b.large, "sh", "-c", `rg "$@" .; test $? = 1`, "rg", flags, search.query)
+			b.run(b.large(), "sh", "-c", `rg "$@" .; test $? = 1`, "rg", flags, search.query)
 		})
 		b.atMost("repo_search in vain, "+search.query, ours, 1, "ripgrep", ripgrep)
 	}
 
-	gitStatus := func() { b.run(b.large, "git", "status", "--porcelain") }
+	gitStatus := func() { b.run(b.large(), "git", "status", "--porcelain") }
 	gitStatus() // brings the index up to date
-	ours, status := inTurn(func() { must.Get(must.Get(tree.Open(ctx, b.large)).Snapshot(ctx)) }, gitStatus)
+	ours, status := inTurn(func() { must.Get(must.Get(tree.Open(ctx, b.large())).Snapshot(ctx)) }, gitStatus)
 	b.atMost("a run's first tree digest", ours, 1.2, "git status", status)
 	// Git may then store other bytes than a file has, so each file must be read.
-	attributes := filepath.Join(b.large, ".git/info/attributes")
+	attributes := filepath.Join(b.large(), ".git/info/attributes")
 	must.Succeed(os.WriteFile(attributes, []byte("* text=auto\n"), 0o644))
-	ours, status = inTurn(func() { must.Get(must.Get(tree.Open(ctx, b.large)).Snapshot(ctx)) }, gitStatus)
+	ours, status = inTurn(func() { must.Get(must.Get(tree.Open(ctx, b.large())).Snapshot(ctx)) }, gitStatus)
 	b.atMost("  the same, with text=auto", ours, 1.2, "git status", status)
 	must.Succeed(os.Remove(attributes))
-	b.plain("describing the repository", medianTime(50, func() { tree.Describe(ctx, b.large) }))
+	b.plain("describing the repository", medianTime(50, func() { tree.Describe(ctx, b.large()) }))
 	b.paging()
 }
 

@@ -26,7 +26,7 @@ func sumOf(field, pattern string) (sum int) {
 }
 
 func (b *bench) idle() {
-	id := b.start(b.large)
+	id := b.start(b.large())
 	defer b.remove(id)
 	conn := b.dial(id)
 	for range 100 {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"aether/e2e/rig"
 	"aether/internal/api"
@@ -29,9 +30,10 @@ sends = { burst = 100000, refill = "1us" }
 
 // bench is what the groups of measurements share.
 type bench struct {
-	dir          string
-	daemon       *rig.Daemon
-	small, large string // repositories
+	dir    string
+	daemon *rig.Daemon
+	small  string        // a repository of 100 files
+	large  func() string // one of 45,000, made on first use
 	report
 }
 
@@ -69,8 +71,7 @@ func measure() (complete bool) {
 	b := (&bench{dir: dir}).another("state")
 	defer func() { must.Succeed(b.daemon.Close()) }()
 
-	fmt.Println("Making repositories of 100 and 45,000 files")
-	b.small, b.large = b.makeRepository("small", 100), b.makeRepository("large", 45_000)
+	b.small, b.large = b.makeRepository("small", 100), sync.OnceValue(func() string { return b.makeRepository("large", 45_000) })
 	for _, group := range groups {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], group.name) {
 			fmt.Print("Measuring: ", group.name)

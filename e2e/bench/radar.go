@@ -9,7 +9,7 @@ import (
 
 func (b *bench) radar() {
 	const edits = 15
-	writer, peer := b.start(b.large), b.start(b.large)
+	writer, peer := b.start(b.large()), b.start(b.large())
 	defer b.remove(writer, peer)
 	// This is the very mount that the run has at /workspace.
 	file := func(id string, i int) string {
@@ -32,5 +32,5 @@ func (b *bench) radar() {
 			panic("the radar never saw the edit")
 		})
 	})
-	b.atMost("edit to conflict in the peer's status", seen, 1, "git status", b.gitStatus(b.large))
+	b.atMost("edit to conflict in the peer's status", seen, 1, "git status", b.gitStatus(b.large()))
 }
