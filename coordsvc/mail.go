@@ -27,13 +27,19 @@ func (c *call) reply(ctx context.Context, p wire.ReplyParams) (wire.ReplyResult,
 // its commit and its ring.
 func (c *call) post(ctx context.Context, letter store.Letter) (store.Receipt, error) {
 	letter.From = c.RunID
-	receipt, err := c.store.Post(ctx, letter, func() error { return c.limits.sends.take("new messages") })
+	receipt, err := c.store.Post(ctx, letter, postage{&c.limits.sends})
 	if err == nil {
 		bell.Ring(c.bellOf(receipt.Recipient))
 		c.notice.schedule()
 	}
 	return receipt, err
 }
+
+// postage is the bucket of sends, as the store draws on it.
+type postage struct{ *bucket }
+
+func (p postage) CanPay() bool { return p.untilNextToken() == 0 }
+func (p postage) Pay() error   { return p.take("new messages") }
 
 func (c *call) inbox(ctx context.Context, p wire.InboxParams) (result wire.InboxResult, err error) {
 	c.readers.enter()

@@ -51,7 +51,7 @@ func TestWaitReadsAgainWhenItExpires(t *testing.T) {
 	waiter := h.run("b").dialAccepted()
 	waiter.write(requestLine(wire.MethodInbox, `{"wait_seconds":2}`))
 	time.Sleep(50 * time.Millisecond)
-	must.Get(h.Post(t.Context(), store.Letter{Kind: wire.KindMessage, From: "a", To: "b", Body: "unrung", Key: "k"}, func() error { return nil }))
+	must.Get(h.Post(t.Context(), store.Letter{Kind: wire.KindMessage, From: "a", To: "b", Body: "unrung", Key: "k"}, store.Unlimited{}))
 	contains(t, waiter.read().Result, "unrung")
 }
 

@@ -48,7 +48,7 @@ func TestBatchSurvivesEveryWayOfExiting(t *testing.T) {
 	// serve starts a service, and reads the inbox after adding a message to it.
 	var first wire.InboxResult
 	serve := func() *exec.Cmd {
-		must.Get(db.Post(ctx, store.Letter{Kind: wire.KindMessage, From: "a", To: "b", Body: "text", Key: wire.NewID("key")}, func() error { return nil }))
+		must.Get(db.Post(ctx, store.Letter{Kind: wire.KindMessage, From: "a", To: "b", Body: "text", Key: wire.NewID("key")}, store.Unlimited{}))
 		cmd := command(t, "--db", dir, "--bells", dir, "--notice", filepath.Join(dir, "notice"), "b")
 		cmd.Env, cmd.ExtraFiles, cmd.Stderr = append(cmd.Env, "LISTEN_FDS=1"), []*os.File{socket}, os.Stderr
 		must.Succeed(cmd.Start())

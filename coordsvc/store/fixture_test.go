@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"reflect"
 	"testing"
 	"time"
@@ -55,8 +56,25 @@ func (f *fixture) overlap(a, b string, files, conflicts []string) {
 	must.Succeed(f.SetOverlaps(f.t.Context(), []Overlap{{A: a, B: b, Files: files, Conflicts: conflicts}}))
 }
 
-func free() error { return nil }
-func yes() bool   { return true }
+var (
+	free     Unlimited
+	errEmpty = errors.New("no postage")
+)
+
+// stamps is postage for so many letters.
+type stamps int
+
+func (s *stamps) CanPay() bool { return *s > 0 }
+
+func (s *stamps) Pay() error {
+	if !s.CanPay() {
+		return errEmpty
+	}
+	*s--
+	return nil
+}
+
+func yes() bool { return true }
 
 func (f *fixture) post(kind, from, to string) (Receipt, error) {
 	return f.Post(f.t.Context(), Letter{Kind: kind, From: from, To: to, Body: "text", Key: wire.NewID("key")}, free)

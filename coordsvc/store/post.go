@@ -3,8 +3,10 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strconv"
 	"strings"
+	"time"
 
 	"aether/coordsvc/wire"
 )
@@ -25,29 +27,73 @@ type Receipt struct {
 	RecipientStatus string // when the letter was first accepted
 }
 
+// Postage is a sender's allowance of new letters. Only [Store.Post] may draw on it.
+type Postage interface {
+	CanPay() bool
+	Pay() error
+}
+
+// Unlimited is postage that never runs out.
+type Unlimited struct{}
+
+func (Unlimited) CanPay() bool { return true }
+func (Unlimited) Pay() error   { return nil }
+
 // Post stores a letter. If its sender used the key before, for an equal letter,
-// Post only returns that receipt again. It calls charge once nothing else can
-// refuse a new letter, and stores nothing if charge fails.
-func (s *Store) Post(ctx context.Context, letter Letter, charge func() error) (Receipt, error) {
+// Post only returns that receipt again. It takes postage once nothing else can
+// refuse a new letter, and stores nothing without it.
+func (s *Store) Post(ctx context.Context, letter Letter, postage Postage) (Receipt, error) {
+	s.writers.Lock()
+	defer s.writers.Unlock()
 	var m message
-	err := s.write(ctx, func(t tx) (err error) {
-		var replay bool
-		m, replay, err = selectOne[message](t, selectMessages+` WHERE sender = ? AND idempotency_key = ?`, letter.From, letter.Key)
-		switch {
-		case err != nil:
-			return err
-		case replay && m.letter(letter.Key) != letter:
-			return wire.Conflictf(wire.ReasonKeyConflict, "idempotency key %q was used for a different message; use a new key", letter.Key)
-		case replay:
-			return nil
+	var inTraySince time.Time
+	err := s.writeInTurn(ctx, func() {
+		if postage.CanPay() {
+			inTraySince = s.now()
+			s.leaveInTray(waitingLetter{letter, inTraySince})
 		}
-		m, err = t.post(letter, charge)
+	}, func(t tx) (err error) {
+		var replay bool
+		if m, replay, err = t.postOnce(letter, postage); !replay {
+			// Also after a refusal, or this letter could still be stored from there.
+			waiting, trayErr := s.emptyTray(t.now)
+			if err = cmp.Or(trayErr, err); err == nil {
+				err = t.postForOthers(waiting, letter.From)
+			}
+		} else if err == nil && !inTraySince.IsZero() && !m.CreatedAt.Before(inTraySince) {
+			_ = postage.Pay() // another service has just stored it
+		}
 		return err
 	})
 	if err != nil {
 		return Receipt{}, err
 	}
 	return Receipt{MessageID: m.ID, Recipient: m.recipient, RecipientStatus: m.recipientStatus}, nil
+}
+
+func (t tx) postOnce(letter Letter, postage Postage) (m message, replay bool, err error) {
+	m, replay, err = selectOne[message](t, selectMessages+` WHERE sender = ? AND idempotency_key = ?`, letter.From, letter.Key)
+	switch {
+	case err == nil && !replay:
+		m, err = t.post(letter, postage)
+	case err == nil && m.letter(letter.Key) != letter:
+		err = wire.Conflictf(wire.ReasonKeyConflict, "idempotency key %q was used for a different message; use a new key", letter.Key)
+	}
+	return m, replay, err
+}
+
+// postForOthers passes over letters that are refused; their senders will learn why.
+func (t tx) postForOthers(letters []Letter, self string) error {
+	for _, letter := range letters {
+		if letter.From == self {
+			continue
+		}
+		_, _, err := t.postOnce(letter, Unlimited{})
+		if _, refused := errors.AsType[*wire.Error](err); err != nil && !refused {
+			return err
+		}
+	}
+	return nil
 }
 
 // letter returns the letter that m was made from.
@@ -59,7 +105,8 @@ func (m message) letter(key string) Letter {
 	return letter
 }
 
-func (t tx) post(letter Letter, charge func() error) (message, error) {
+// post writes nothing before a refusal.
+func (t tx) post(letter Letter, postage Postage) (message, error) {
 	recipient, usesSlot, err := t.authorize(letter)
 	if err != nil {
 		return message{}, err
@@ -67,7 +114,7 @@ func (t tx) post(letter Letter, charge func() error) (message, error) {
 	if err := t.requireRoom(recipient.ID); err != nil {
 		return message{}, err
 	}
-	if err := charge(); err != nil {
+	if err := postage.Pay(); err != nil {
 		return message{}, err
 	}
 	return t.insert(letter, recipient, usesSlot, "")

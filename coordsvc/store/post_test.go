@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"testing"
 
 	"aether/coordsvc/wire"
@@ -14,7 +13,7 @@ func TestReplayNeedsNeitherAuthorityNorTokens(t *testing.T) {
 	first := must.Get(f.Post(t.Context(), letter, free))
 	equal(t, first.RecipientStatus, wire.StatusRunning)
 	f.put("b", func(r *Run) { r.Status = wire.StatusCompleted })
-	equal(t, must.Get(f.Post(t.Context(), letter, func() error { return errors.New("charged") })), first)
+	equal(t, must.Get(f.Post(t.Context(), letter, new(stamps))), first)
 
 	for _, other := range []Letter{
 		{wire.KindMessage, "a", "b", "nul", "key"},
@@ -30,13 +29,12 @@ func TestReplayNeedsNeitherAuthorityNorTokens(t *testing.T) {
 
 func TestChargeComesLast(t *testing.T) {
 	f := newFixture(t, "a", "b")
-	empty := errors.New("empty")
 	post := func(to string) error {
-		_, err := f.Post(t.Context(), Letter{wire.KindMessage, "a", to, "text", "key"}, func() error { return empty })
+		_, err := f.Post(t.Context(), Letter{wire.KindMessage, "a", to, "text", "key"}, new(stamps))
 		return err
 	}
 	equal(t, verdictOf(post("nobody")), notFound)
-	equal(t, post("b"), empty)
+	equal(t, post("b"), errEmpty)
 	equal(t, f.newEvents(), nil)
 	for range wire.MaxUnread {
 		equal(t, f.send("a", "b"), accepted)

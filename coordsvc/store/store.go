@@ -106,7 +106,7 @@ func open(dir string, prepare func(*Store) error) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	lock, err := os.Open(filepath.Join(dir, lockName))
+	lock, err := os.OpenFile(filepath.Join(dir, lockName), os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database, which aetherd creates when it starts: %w", err)
 	}

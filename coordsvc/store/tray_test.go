@@ -1,0 +1,79 @@
+package store
+
+import (
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"aether/coordsvc/wire"
+	"aether/internal/must"
+)
+
+func (f *fixture) bodies(runID string) (bodies []string) {
+	for _, m := range f.inbox(runID, "").Messages {
+		bodies = append(bodies, m.Body)
+	}
+	return bodies
+}
+
+func (f *fixture) traySize() int64 { return must.Get(os.Stat(f.lock.Name())).Size() }
+
+func TestNewLetterTakesAlongThoseThatWait(t *testing.T) {
+	f := newFixture(t, "a", "b", "c", "sink")
+	leave := func(from, to, body string, age time.Duration) {
+		f.leaveInTray(waitingLetter{Letter{wire.KindMessage, from, to, body, body}, f.clock.Add(-age)})
+	}
+	leave("b", "sink", "waiting", 0)
+	leave("b", "sink", "waiting", 0)
+	leave("b", "nobody", "refused", 0)
+	leave("c", "sink", "given up", trayPatience)
+	leave("a", "sink", "of a service that died", 0)
+	leave("c", "sink", "also waiting", 0)
+	must.Get(f.lock.WriteString(`{"Kind":"mess`))
+	equal(t, f.send("a", "sink"), accepted)
+	equal(t, f.bodies("sink"), []string{"text", "waiting", "also waiting"})
+	equal(t, f.traySize(), 0)
+}
+
+// Each sender is a Store of its own, as it is in a service. All wait until every one that can pay has left its letter.
+func TestSendersThatWaitShareACommit(t *testing.T) {
+	senders := numbered("s%d", 6)
+	f := newFixture(t, append(senders, "sink")...)
+	postage := []stamps{2, 2, 2, 2, 2, 0}
+	errs := make([]error, len(senders))
+	must.Pass(t, f.flock(unix.LOCK_EX))
+	var sending sync.WaitGroup
+	for i, from := range senders {
+		service, before := must.Get(Open(f.dir)), f.traySize()
+		defer service.Close()
+		// Frozen, so that a slow machine makes no letter too old.
+		service.now = func() time.Time { return f.clock }
+		sending.Go(func() {
+			_, errs[i] = service.Post(t.Context(), Letter{wire.KindMessage, from, "sink", from, "key"}, &postage[i])
+		})
+		for i < 5 && f.traySize() == before {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	// This one keeps the lock, so the others get their turn only after its commit.
+	equal(t, f.send("sink", "s0"), accepted)
+	equal(t, len(f.newEvents()), 6)
+	sending.Wait()
+	equal(t, errs, []error{nil, nil, nil, nil, nil, errEmpty})
+	equal(t, postage, []stamps{1, 1, 1, 1, 1, 0})
+	equal(t, f.bodies("sink"), senders[:5])
+}
+
+func TestRefusedLetterDoesNotStayInTheTray(t *testing.T) {
+	f := newFixture(t, "a", "b")
+	letter := Letter{wire.KindMessage, "a", "late", "refused", "key"}
+	f.leaveInTray(waitingLetter{letter, f.clock})
+	_, err := f.Post(t.Context(), letter, free)
+	equal(t, verdictOf(err), notFound)
+	f.put("late", nil)
+	equal(t, f.send("b", "late"), accepted)
+	equal(t, f.bodies("late"), []string{"text"})
+}
