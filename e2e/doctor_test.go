@@ -80,11 +80,13 @@ func TestDoctor(t *testing.T) {
 
 	without("/dev/net/tun", func() { sh.agrees(api.CheckNetwork, "load the tun module") })
 	without(bin+"/aether-net", func() { sh.agrees(api.CheckNetwork, "aether-net") })
+	without(bin+"/aether-coord", func() { sh.agrees(api.CheckCoordination, "reinstall Aether") })
 	without(bin+"/aether-server", func() { sh.agrees(api.CheckStaging, "reinstall Aether") })
 	without(sh.script("PATH=$PATH:/usr/sbin; command -v runc"), func() { sh.agrees(api.CheckContainer, "install runc") })
 	without("/usr/bin/git", func() { sh.agrees(api.CheckGit, "install git") })
 	inLab("mount --bind /bin/true " + bin + "/aether-net")
-	sh.fails("aether-net does not answer", examine...)
+	silent := sh.finds(api.FindingFault, api.CheckNetwork, examine...)
+	sh.shows(silent.Remedy, "sh", "-ec", "aether run -d --name offline 2>&1; aether rm --force --discard offline")
 	inLab("umount --lazy " + bin + "/aether-net")
 	sh.agrees(api.CheckAgents, "give a command after --", "--agent", "nobody")
 
@@ -124,6 +126,17 @@ func TestDoctor(t *testing.T) {
 	inLab("rm config.toml")
 	must.Pass(t, daemon.Start())
 	sh.isWell()
+}
+
+func TestLaunchNamesAStuckDatabaseLock(t *testing.T) {
+	t.Parallel()
+	daemon, sh := standalone(t, nil)
+	lock := must.Get(os.Open(filepath.Join(daemon.Dir, "db/aether.db-lock")))
+	defer lock.Close()
+	must.Pass(t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+	sh.fails("find it with lslocks", "aether", "run", "--name", "a", "--", "true")
+	must.Pass(t, lock.Close())
+	sh.run("aether", "run", "--name", "a", "--", "true")
 }
 
 // doctor causes the faults that only an installed host can have.

@@ -46,7 +46,7 @@ func Main(request string, out io.Writer) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
-	attempts := []func() Result{func() Result { return helper(ctx, r.Closed) }}
+	attempts := []func() Result{func() Result { return Helper(ctx, r.Closed) }}
 	if r.Coordination {
 		attempts = append(attempts, func() Result { return coordination(ctx) })
 	}
@@ -62,9 +62,9 @@ func Main(request string, out io.Writer) error {
 	return json.NewEncoder(out).Encode(results)
 }
 
-// helper takes a refusal as proof that a packet went through the interface to
+// Helper takes a refusal as proof that a packet went through the interface to
 // aether-net, and that its answer came back.
-func helper(ctx context.Context, closed string) Result {
+func Helper(ctx context.Context, closed string) Result {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", closed)
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return Result{Detail: "a run's packets reach aether-net, and are answered"}

@@ -69,7 +69,7 @@ func serve(ctx context.Context, p parts, wait func(daemon) error) error {
 	defer client.Close()
 	manager, err := runs.New(runs.Options{
 		Paths: p.paths, Host: p.host, Store: database, Containerd: client, RunUser: p.users.run,
-		ServerProgram: program("aether-server"), NetProgram: program("aether-net"), AgentProgram: program("aether"),
+		ServerProgram: program("aether-server"), CoordProgram: program("aether-coord"), NetProgram: program("aether-net"), AgentProgram: program("aether"),
 		AgentsDir: p.agentsDir, ConfigPath: p.configPath, Sockets: p.config.Coordination != store.CoordinationOff,
 		Policy: policyOf(p.config, p.configFault),
 	})

@@ -33,6 +33,9 @@ func (b *Board) Begin(ctx context.Context, owner member.Member, dir string, o ap
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := b.CheckWritable(ctx); err != nil {
+		return nil, nil, err
+	}
 	source, err := checkout.Inspect(ctx, owner, dir, o.Base, o.GitEnv())
 	if err != nil {
 		return nil, nil, err

@@ -102,7 +102,7 @@ func (r *Run) restart(ctx context.Context, before staging.State) error {
 		r.leaveSeat(ctx)
 		return err
 	}
-	if err = r.start(ctx, containerd.Size{}); err == nil {
+	if _, err = r.start(ctx, containerd.Size{}); err == nil {
 		return nil
 	}
 	if stuck := r.release(context.WithoutCancel(ctx)); stuck != nil {

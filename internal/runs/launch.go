@@ -67,6 +67,9 @@ func (m *Manager) launch(ctx context.Context, caller member.Member, dir string, 
 
 // carryOut makes a draft a run of a member's, and starts it.
 func (m *Manager) carryOut(ctx context.Context, owner member.Member, l *launch) (err error) {
+	if err := m.CheckWritable(ctx); err != nil {
+		return err
+	}
 	draft := l.draft
 	if err := m.resolveImage(owner, &draft); err != nil {
 		return err
@@ -81,8 +84,9 @@ func (m *Manager) carryOut(ctx context.Context, owner member.Member, l *launch) 
 	defer l.lifecycle.Unlock()
 	l.draft = l.sidecar()
 	if err = l.provision(ctx); err == nil {
-		err = l.start(ctx, containerd.Size{Rows: l.options.Rows, Columns: l.options.Columns})
-		l.notes = append(l.notes, l.logins.notes...)
+		var notes []string
+		notes, err = l.start(ctx, containerd.Size{Rows: l.options.Rows, Columns: l.options.Columns})
+		l.notes = append(l.notes, notes...)
 	}
 	if err != nil {
 		l.log.Warn("run did not start", "member", owner.Name, "error", fault.Public(err))

@@ -17,7 +17,6 @@ import (
 type logins struct {
 	stop      context.CancelFunc
 	following sync.WaitGroup
-	notes     []string // for the member, from the latest start
 }
 
 func loginsOf(s staging.Sidecar) []login.Login {
@@ -51,9 +50,8 @@ func (r *Run) followLogins() (ready []chan keeper.Status) {
 	return ready
 }
 
-// logIn gives a run that is about to start its logins.
-func (r *Run) logIn(ctx context.Context) {
-	var notes []string
+// logIn gives a run that is about to start its logins, and returns notes for the member.
+func (r *Run) logIn(ctx context.Context) (notes []string) {
 	for i, started := range r.followLogins() {
 		select {
 		case status := <-started:
@@ -65,7 +63,7 @@ func (r *Run) logIn(ctx context.Context) {
 		case <-r.manager.lifetime.Done():
 		}
 	}
-	r.logins.notes = notes
+	return notes
 }
 
 // dropLogins takes the logins out of a run whose container is gone.

@@ -71,8 +71,8 @@ type Options struct {
 	// RunUser is an account with no rights. It runs root's containers, and the
 	// radar's Git.
 	RunUser member.User
-	// The installed aether-server, aether-net and aether.
-	ServerProgram, NetProgram, AgentProgram string
+	// The installed aether-server, aether-coord, aether-net and aether.
+	ServerProgram, CoordProgram, NetProgram, AgentProgram string
 	// AgentsDir holds the administrator's definitions of agents.
 	AgentsDir string
 	// ConfigPath is where Policy came from.

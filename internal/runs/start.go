@@ -18,29 +18,29 @@ import (
 	"aether/staging"
 )
 
-// start creates the run's container and runs its command. The caller holds the
-// lifecycle lock, and after a failure calls release.
-func (r *Run) start(ctx context.Context, size containerd.Size) (err error) {
+// start creates the run's container and runs its command, and returns notes for the
+// member. The caller holds the lifecycle lock, and after a failure calls release.
+func (r *Run) start(ctx context.Context, size containerd.Size) (notes []string, err error) {
 	record := r.sidecar()
 	if err := r.writeCoAuthors(); err != nil {
-		return err
+		return nil, err
 	}
 	var socket errgroup.Group
-	socket.Go(func() error { return r.listen(ctx) })
+	socket.Go(func() error { return errors.Join(r.checkService(), r.listen(ctx)) })
 	spec, err := r.prepare(ctx, record)
 	if err := errors.Join(err, socket.Wait()); err != nil {
-		return err
+		return nil, err
 	}
-	r.logIn(ctx)
+	notes = r.logIn(ctx)
 	if err := ctx.Err(); err != nil {
-		return err
+		return nil, err
 	}
 	// From here a caller that hangs up changes nothing: containerd would go on.
 	ctx = context.WithoutCancel(ctx)
 	spec.Size = size
 	tty, err := terminal.Open(r.terminalDir(), int64(r.manager.Policy.Keep.Transcript), r.hold)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s := r.newSession(tty)
 	defer func() {
@@ -53,29 +53,30 @@ func (r *Run) start(ctx context.Context, size containerd.Size) (err error) {
 	task, err := r.space().Create(ctx, spec, stdin, stdout)
 	if err != nil {
 		if record.Limits != (containerd.Limits{}) {
-			return fmt.Errorf("%w; limits need the host's memory and cpu cgroup controllers", err)
+			return nil, fmt.Errorf("%w; limits need the host's memory and cpu cgroup controllers", err)
 		}
-		return err
+		return nil, err
 	}
 	if err := errors.Join(r.pins().Release(),
 		task.CheckCommand(r.firstProgram(record), spec.Dir, environmentOf(record.Env)["PATH"])); err != nil {
-		return err
+		return nil, err
 	}
 	if err := errors.Join(s.connect(task), s.holdTerminal()); err != nil {
-		return err
+		return nil, err
 	}
+	networkNotes := s.probeNetwork(task)
 	// Recorded first: after a crash, a run still provisioning is thrown away.
 	if err := r.save(launched); err != nil {
-		return err
+		return nil, err
 	}
 	s.watchMemory(task)
 	if err := task.Start(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	r.log.Info("run started", "member", r.owner.Name, "agent", record.Agent, "mode", record.Mode, "image", record.Image, "network", record.Network)
 	s.task.Store(task)
 	s.begin(func() (*containerd.Task, error) { return task, nil })
-	return nil
+	return append(notes, networkNotes()...), nil
 }
 
 // launched is the state of a run whose command is about to start. Of what its
@@ -86,12 +87,18 @@ func launched(s *staging.Sidecar) {
 	s.LastEvidence, s.CaptureFault = "", ""
 }
 
+// hasService reports whether the run is to have a coordination service.
+func (r *Run) hasService() bool {
+	record := r.sidecar()
+	return r.manager.Sockets && !record.Verification && !record.Assistant
+}
+
 // listen gives the run a socket, or takes it away, as the settings say.
 func (r *Run) listen(ctx context.Context) error {
 	if r.IsAssistant() {
 		return r.listenAsAssistant()
 	}
-	if r.manager.Sockets && !r.sidecar().Verification {
+	if r.hasService() {
 		return r.manager.Host.Listen(ctx, r.id)
 	}
 	return r.manager.Host.Unlisten(ctx, r.id)

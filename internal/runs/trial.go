@@ -93,7 +93,7 @@ func (t trial) probe(ctx context.Context) (findings []api.Finding, err error) {
 	}
 	if !t.manager.Sockets {
 		findings = append(findings, api.Found(api.CheckCoordination, "switched off in the config", nil))
-	} else if err := t.listen(ctx); err != nil {
+	} else if err := errors.Join(t.checkService(), t.listen(ctx)); err != nil {
 		findings = append(findings, api.Found(api.CheckCoordination, "", err))
 	} else {
 		request.Coordination = true
