@@ -83,6 +83,7 @@ func (h installedHost) activation(t *testing.T) {
 	if starts := root.script("journalctl -u " + service + " | grep -c Started"); len(starts) == 1 && starts < "7" {
 		t.Errorf("the service was started %s times", starts)
 	}
+	root.awaits("Serving run", "sh", "-c", "aether shell a -- aether-internal status >/dev/null; systemctl show --property=StatusText "+service)
 	root.awaits("inactive", "systemctl", "is-active", service)
 	one.shows("uid="+one.run("id", "-u")+"(one)", "aether", "shell", "a", "--", "id")
 	one.fails("cgroup controllers", "aether", "run", "--memory", "64m", "--", "true")

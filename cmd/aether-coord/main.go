@@ -14,9 +14,11 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/coreos/go-systemd/v22/activation"
+	notify "github.com/coreos/go-systemd/v22/daemon"
 
 	"aether/coordsvc"
 	"aether/internal/buildinfo"
@@ -56,9 +58,13 @@ func main() {
 	debug.SetGCPercent(25)
 
 	if err := serve(config); err != nil {
+		tellSystemd("STATUS=Failed: " + strings.ReplaceAll(err.Error(), "\n", " "))
 		config.Log.Fatal(err)
 	}
 }
+
+// tellSystemd does nothing in a service that systemd did not start.
+func tellSystemd(state string) { _, _ = notify.SdNotify(false, state) }
 
 func serve(config coordsvc.Config) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
@@ -69,6 +75,7 @@ func serve(config coordsvc.Config) error {
 	}
 	if len(listeners) == 1 {
 		if listener, ok := listeners[0].(*net.UnixListener); ok {
+			tellSystemd(notify.SdNotifyReady + "\nSTATUS=Serving run " + config.RunID + " until it is idle")
 			return coordsvc.Serve(ctx, listener, config)
 		}
 	}
