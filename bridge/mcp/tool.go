@@ -1,10 +1,12 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
 	"aether/coordsvc/wire"
 )
@@ -31,7 +33,7 @@ type Annotations struct {
 // context ends when the client cancels the call, even after it has returned.
 type Handler func(ctx context.Context, arguments json.RawMessage, respond Respond)
 
-// Respond gives the client a JSON object, or else an error. It reports whether
+// Respond gives the client a compact JSON object, or else an error. It reports whether
 // all of that has reached the stream.
 type Respond func(result json.RawMessage, err error) (written bool)
 
@@ -67,13 +69,19 @@ func oneOf(description string, values ...string) Schema {
 // clients that show a model only that. The line is put together here because an
 // encoder would check all of result once more.
 func writeToolResult(w io.Writer, id, result json.RawMessage) error {
-	text, err := json.Marshal(string(result))
-	if err == nil {
-		_, err = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"content":[{"type":"text","text":%s}],"structuredContent":%s}}`+"\n",
-			[]byte(id), text, []byte(result))
-	}
+	var line bytes.Buffer
+	line.Grow(len(result)*9/4 + 256)
+	fmt.Fprintf(&line, `{"jsonrpc":"2.0","id":%s,"result":{"content":[{"type":"text","text":"`, []byte(id))
+	_, _ = asString.WriteString(&line, string(result))
+	line.WriteString(`"}],"structuredContent":`)
+	line.Write(result)
+	line.WriteString("}}\n")
+	_, err := line.WriteTo(w)
 	return err
 }
+
+// Compact JSON has nothing else that a JSON string must escape.
+var asString = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 
 func toolFailure(err error) any {
 	failure := wire.AsError(err)

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -109,23 +110,27 @@ var errNotAResponse = errors.New("the answer is not a " + Version + " response")
 
 // roundTrip makes one call. An [*Error] is the server's answer, without the
 // method that began its message; any other error means that there was no answer.
-func roundTrip[R any](ctx context.Context, c Client, method string, params Params, timeout time.Duration) (R, error) {
-	var none R
+func roundTrip[R any](ctx context.Context, c Client, method string, params Params, timeout time.Duration) (result R, err error) {
 	line, err := c.exchange(ctx, outgoingRequest{jsonRPCVersion, 1, method, params}, timeout)
 	if err != nil {
-		return none, err
+		return result, err
+	}
+	if raw, wanted := any(&result).(*json.RawMessage); wanted {
+		if *raw = bareResult(line); *raw != nil {
+			return result, nil
+		}
 	}
 	var response struct {
 		Result *R     `json:"result"`
 		Error  *Error `json:"error"`
 	}
 	if err := json.Unmarshal(line, &response); err != nil || response.Result == nil && response.Error == nil {
-		return none, errNotAResponse
+		return result, errNotAResponse
 	}
 	if refusal := response.Error; refusal != nil {
 		// A server refuses some connections before it has read the method.
 		refusal.Message = strings.TrimPrefix(strings.TrimPrefix(refusal.Message, unreadMethod+": "), method+": ")
-		return none, refusal
+		return result, refusal
 	}
 	return *response.Result, nil
 }
@@ -146,7 +151,8 @@ func (c Client) exchange(ctx context.Context, request outgoingRequest, timeout t
 	// A service that refuses the connection says why and closes it, perhaps
 	// before we write. Its reason is worth more than our broken pipe.
 	writeErr := WriteLine(conn, request)
-	line, err := NewLineReader(conn, maxResponseBytes).Next()
+	// Unlike a request, an answer must have its line ending, which shows that it is whole.
+	line, err := bufio.NewReaderSize(io.LimitReader(conn, maxResponseBytes), 32<<10).ReadBytes('\n')
 	if err != nil {
 		return nil, cmp.Or(writeErr, err)
 	}

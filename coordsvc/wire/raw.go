@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 )
@@ -16,4 +17,14 @@ func (c Client) Raw(ctx context.Context, method string, params Params) (json.Raw
 		timeout = reportTimeout
 	}
 	return call[json.RawMessage](ctx, c, method, params, timeout)
+}
+
+// bareResult cuts the result out of a success as our services write it, or else returns
+// nil. A decoder would go through a full inbox twice, only to find where it ends.
+func bareResult(line []byte) json.RawMessage {
+	rest, opened := bytes.CutPrefix(line, []byte(`{"jsonrpc":"2.0","id":1,"result":`))
+	if result, closed := bytes.CutSuffix(rest, []byte("}\n")); opened && closed {
+		return result
+	}
+	return nil
 }
