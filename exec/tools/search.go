@@ -48,7 +48,12 @@ func (t *Toolbox) search(ctx context.Context, args arguments) (Result, error) {
 		return Result{}, err
 	}
 	defer top.Close()
-	paths, err := search.Candidates(ctx, t.workspace.Dir(), scope.path.Real, scope.info.IsDir())
+	var barren []string
+	paths, err := search.Candidates(ctx, t.workspace.Dir(), scope.path.Real, scope.info.IsDir(), func(tracked []string) {
+		if args.text("cursor") == "" {
+			barren = pattern.Barren(ctx, top.File, tracked)
+		}
+	})
 	if err != nil {
 		return Result{}, err
 	}
@@ -65,7 +70,7 @@ func (t *Toolbox) search(ctx context.Context, args arguments) (Result, error) {
 			return Result{}, errors.New("the cursor is not from this search, or the files have changed; search again without a cursor")
 		}
 	}
-	matches, err := pattern.Find(ctx, top.File, paths, from, maxMatches+1)
+	matches, err := pattern.Find(ctx, top.File, paths, barren, from, maxMatches+1)
 	if err != nil {
 		return Result{}, err
 	}

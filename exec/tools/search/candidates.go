@@ -12,8 +12,9 @@ import (
 )
 
 // Candidates lists the files to search in scope, a file or a directory. All paths
-// are relative to the workspace, and sorted.
-func Candidates(ctx context.Context, workspace, scope string, isDirectory bool) ([]string, error) {
+// are relative to the workspace, and sorted. While Git is still looking for
+// untracked files, it may call early with the tracked ones.
+func Candidates(ctx context.Context, workspace, scope string, isDirectory bool, early func([]string)) ([]string, error) {
 	dir := scope
 	if !isDirectory {
 		dir = filepath.Dir(scope)
@@ -21,23 +22,27 @@ func Candidates(ctx context.Context, workspace, scope string, isDirectory bool) 
 	if worktree.Private(dir + "/") {
 		return nil, nil
 	}
-	paths := below(ctx, workspace, filepath.Join(workspace, dir))
-	if dir != "." {
-		for i := range paths {
-			paths[i] = dir + "/" + paths[i]
+	inScope := func(listed []string) []string {
+		paths := make([]string, 0, len(listed))
+		for _, path := range listed {
+			if dir != "." {
+				path = dir + "/" + path
+			}
+			if isDirectory || path == scope {
+				paths = append(paths, path)
+			}
 		}
+		slices.Sort(paths)
+		return slices.Compact(paths)
 	}
-	if !isDirectory {
-		paths = slices.DeleteFunc(paths, func(path string) bool { return path != scope })
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths), context.Cause(ctx)
+	listed := below(ctx, workspace, filepath.Join(workspace, dir), func(tracked []string) { early(inScope(tracked)) })
+	return inScope(listed), context.Cause(ctx)
 }
 
 // below lists the files in dir and in the repositories nested there, as far as
 // they can be read.
-func below(ctx context.Context, workspace, dir string) []string {
-	listed, inGit := fromGit(ctx, workspace, dir)
+func below(ctx context.Context, workspace, dir string, early func([]string)) []string {
+	listed, inGit := fromGit(ctx, workspace, dir, early)
 	if !inGit {
 		listed, _ = worktree.Walk(ctx, dir, "node_modules", "dist")
 	}
@@ -48,7 +53,7 @@ func below(ctx context.Context, workspace, dir string) []string {
 		}
 		nested := filepath.Join(dir, path)
 		if resolved, _ := filepath.EvalSymlinks(nested); resolved == nested && nested != dir {
-			for _, file := range below(ctx, nested, nested) {
+			for _, file := range below(ctx, nested, nested, func([]string) {}) {
 				inner = append(inner, path+file)
 			}
 		}
@@ -59,7 +64,7 @@ func below(ctx context.Context, workspace, dir string) []string {
 
 // fromGit lists dir as Git sees it. Submodules and nested repositories end in a
 // slash. A workspace that the repository around it ignores is not in Git.
-func fromGit(ctx context.Context, workspace, dir string) (paths []string, inGit bool) {
+func fromGit(ctx context.Context, workspace, dir string, early func([]string)) (paths []string, inGit bool) {
 	checkout, found := worktree.Around(dir)
 	if !found {
 		return nil, false
@@ -91,6 +96,7 @@ func fromGit(ctx context.Context, workspace, dir string) (paths []string, inGit 
 			paths = append(paths, path)
 		}
 	}
+	early(paths)
 	listing.Wait()
 	for _, path := range untracked {
 		paths = append(paths, strings.TrimPrefix(path, prefix))

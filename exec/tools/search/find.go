@@ -26,9 +26,23 @@ type Match struct {
 	Text string
 }
 
+// Barren returns the paths that come before the first match.
+func (p *Pattern) Barren(ctx context.Context, top *os.File, paths []string) []string {
+	matches, err := p.Find(ctx, top, paths, nil, Position{}, 1)
+	switch {
+	case err != nil:
+		return nil
+	case len(matches) == 0:
+		return paths
+	}
+	return paths[:matches[0].File]
+}
+
 // Find returns the first matches at or after from, in the order of paths. It
-// passes over links, and files that are large, binary or unreadable.
-func (p *Pattern) Find(ctx context.Context, top *os.File, paths []string, from Position, limit int) ([]Match, error) {
+// passes over links, files that are large, binary or unreadable, and the barren
+// ones. Both lists are sorted.
+func (p *Pattern) Find(ctx context.Context, top *os.File, paths, barren []string, from Position, limit int) ([]Match, error) {
+	skipped := among(paths, barren)
 	var (
 		mu    sync.Mutex // covers first
 		first []Match
@@ -38,7 +52,7 @@ func (p *Pattern) Find(ctx context.Context, top *os.File, paths []string, from P
 	lastNeeded.Store(int64(len(paths)))
 	err := files.Visit(ctx, top, len(paths)-from.File, func(cursor *files.Cursor, i int) error {
 		start := Position{File: from.File + i}
-		if int64(start.File) > lastNeeded.Load() {
+		if skipped[start.File] || int64(start.File) > lastNeeded.Load() {
 			return nil
 		}
 		if i == 0 {
@@ -60,6 +74,18 @@ func (p *Pattern) Find(ctx context.Context, top *os.File, paths []string, from P
 		return nil
 	})
 	return first, err
+}
+
+// among says of each sorted path whether it is among the sorted others.
+func among(paths, others []string) []bool {
+	found := make([]bool, len(paths))
+	for i, path := range paths {
+		for len(others) > 0 && others[0] < path {
+			others = others[1:]
+		}
+		found[i] = len(others) > 0 && others[0] == path
+	}
+	return found
 }
 
 func readSmall(cursor *files.Cursor, path string) []byte {
