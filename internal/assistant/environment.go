@@ -1,63 +1,17 @@
 package assistant
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
-	"time"
 
 	"github.com/docker/go-units"
 
 	"aether/coordsvc/wire"
-	"aether/docs"
 	"aether/internal/approval"
 	"aether/internal/fault"
 	"aether/internal/savedenv"
 )
-
-func (c *call) docs(_ context.Context, p wire.DocsParams) (any, error) {
-	if p.Topic == "" {
-		return object{"topics": docs.Topics()}, nil
-	}
-	text, found := docs.Read(p.Topic)
-	if !found {
-		return nil, wire.Errorf(wire.CodeNotFound, "there is no topic %.80q; leave it out to list them", p.Topic)
-	}
-	return object{"topic": p.Topic, "text": text}, nil
-}
-
-// tally is what some runs use.
-type tally struct {
-	Runs       int    `json:"runs"`
-	ActiveRuns int    `json:"active_runs"`
-	Seconds    int64  `json:"run_seconds"` // from each one's creation to its end
-	DiskBytes  uint64 `json:"disk_bytes"`
-}
-
-func (c *call) usage(context.Context, wire.NoParams) (any, error) {
-	total, byAgent := &tally{}, map[string]*tally{}
-	for _, run := range describe(slices.Concat(c.Runs(), c.Removed())) {
-		if run.Member != c.Member.Name {
-			continue
-		}
-		agent, end, active := cmp.Or(run.Agent, "command"), run.FinishedAt.Time(), 0
-		if !wire.Finished(run.Status) {
-			end, active = time.Now(), 1
-		}
-		byAgent[agent] = cmp.Or(byAgent[agent], &tally{})
-		for _, t := range []*tally{total, byAgent[agent]} {
-			t.Runs, t.ActiveRuns, t.DiskBytes = t.Runs+1, t.ActiveRuns+active, t.DiskBytes+run.DiskBytes
-			t.Seconds += int64(max(0, end.Sub(run.CreatedAt.Time()).Seconds()))
-		}
-	}
-	caps := c.Policy.Caps(c.Member.Name)
-	limits := map[string]float64{"live_runs": float64(caps.Runs), "memory_bytes": float64(caps.Memory), "cpus": float64(caps.CPUs), "processes": float64(caps.Processes)}
-	maps.DeleteFunc(limits, func(_ string, limit float64) bool { return limit <= 0 })
-	return object{"member": c.Member.Name, "total": total, "by_agent": byAgent, "caps": limits}, nil
-}
 
 func (c *call) environment(context.Context, wire.NoParams) (any, error) {
 	self, desk := infoOf(c.self), c.service.desk

@@ -53,3 +53,6 @@ func describeCaller() (caller api.Caller) {
 	}
 	return caller
 }
+
+// wholeEnvironment is for a daemon that picks what a profile or an agent names, and keeps no more.
+func wholeEnvironment() []string { return api.Texts(os.Environ()) }

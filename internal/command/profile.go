@@ -53,9 +53,6 @@ func withProject(action func(*cli.Context, client.Project) error) cli.ActionFunc
 	})
 }
 
-// wholeEnvironment is for a daemon that picks what a profile or an agent names, and keeps no more.
-func wholeEnvironment() []string { return api.Texts(os.Environ()) }
-
 func showProfile(c *cli.Context, project client.Project) error {
 	p, err := project.Profile(c.Context)
 	if err != nil {

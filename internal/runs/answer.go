@@ -79,21 +79,3 @@ func (r *Run) Answer(ctx context.Context, by member.Member, requestID, optionID 
 		}
 	}
 }
-
-// nextChange returns a channel that the next call of note closes.
-func (r *Run) nextChange() <-chan struct{} {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.changed == nil {
-		r.changed = make(chan struct{})
-	}
-	return r.changed
-}
-
-// say gives the agent a prompt in the way that its mode takes one.
-func (s *session) say(ctx context.Context, message inband.Message) error {
-	if s.run.sidecar().Mode == api.ModeEnhanced {
-		return s.terminal.Deliver(ctx, message)
-	}
-	return s.terminal.Say(ctx, message.Text)
-}

@@ -43,16 +43,6 @@ func (m *Manager) LaunchAssigned(ctx context.Context, owner member.Member, dir s
 	})
 }
 
-// Lookup returns the run with an ID, which may have been removed, or else nil.
-func (m *Manager) Lookup(id string) *Run {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if r := m.runs[id]; r != nil {
-		return r
-	}
-	return m.removed[id]
-}
-
 // Ring has a run's service, if it is awake, read the store again.
 func (m *Manager) Ring(runID string) { bell.Ring(filepath.Join(m.Paths.Bells(), runID)) }
 

@@ -156,8 +156,3 @@ func (r *Run) listenAsAssistant() error {
 func noWork(s staging.Sidecar) error {
 	return fault.WrongState.Errorf("%s is an assistant, and so has no checkout and no work to compare or land", s.Name)
 }
-
-// LaunchAt is Launch from a commit that was found earlier, wherever its branch is now.
-func (m *Manager) LaunchAt(ctx context.Context, owner member.Member, source *checkout.Source, options api.RunOptions) (*Run, []string, error) {
-	return m.launch(ctx, owner, source.Top, options, func(string) {}, func(l *launch) { l.source = source })
-}

@@ -39,6 +39,11 @@ func (m *Manager) Launch(ctx context.Context, caller member.Member, dir string, 
 	return m.launch(ctx, caller, dir, options, progress, func(*launch) {})
 }
 
+// LaunchAt is Launch from a commit that was found earlier, wherever its branch is now.
+func (m *Manager) LaunchAt(ctx context.Context, owner member.Member, source *checkout.Source, options api.RunOptions) (*Run, []string, error) {
+	return m.launch(ctx, owner, source.Top, options, func(string) {}, func(l *launch) { l.source = source })
+}
+
 func (m *Manager) launch(ctx context.Context, caller member.Member, dir string, options api.RunOptions, progress func(string), amend func(*launch)) (*Run, []string, error) {
 	draft, err := checkRequest(options)
 	if err != nil {

@@ -1,6 +1,10 @@
 package runs
 
-import "path/filepath"
+import (
+	"path/filepath"
+
+	"aether/internal/profile"
+)
 
 // Paths is where a daemon keeps things.
 type Paths struct {
@@ -31,6 +35,8 @@ func (p Paths) assets() string           { return filepath.Join(p.State, "assets
 func (p Paths) radar() string            { return filepath.Join(p.State, "radar") }
 
 func (p Paths) evidence() string { return filepath.Join(p.State, "evidence") }
+
+func (p Paths) projects() profile.Store { return profile.Store(filepath.Join(p.State, "projects")) }
 
 // workbenches is for throwaway repositories. They hold hard links into checkouts.
 func (p Paths) workbenches() string { return filepath.Join(p.State, "scratch") }

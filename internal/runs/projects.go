@@ -17,8 +17,6 @@ import (
 	"aether/internal/profile"
 )
 
-func (p Paths) projects() profile.Store { return profile.Store(filepath.Join(p.State, "projects")) }
-
 // Project is the member's repository around dir.
 func (v View) Project(ctx context.Context, dir string, caller api.Caller) (profile.Project, error) {
 	source, err := checkout.Inspect(ctx, v.Member, dir, "", caller.GitEnv())

@@ -113,3 +113,13 @@ func (r *Run) seen(view radar.View) {
 		r.log.Error("cannot store the radar's view", "error", err)
 	}
 }
+
+// nextChange returns a channel that the next call of note closes.
+func (r *Run) nextChange() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.changed == nil {
+		r.changed = make(chan struct{})
+	}
+	return r.changed
+}

@@ -8,6 +8,7 @@ import (
 
 	"aether/bridge/acp/inband"
 	"aether/containerd"
+	"aether/internal/api"
 	"aether/internal/checkout"
 	"aether/internal/fault"
 	"aether/internal/member"
@@ -118,4 +119,12 @@ func (r *Run) awake() (*session, *containerd.Task, error) {
 // History returns lines of what the run's terminal has shown; see [terminal.Lines].
 func (r *Run) History(before int64, limit int) (lines []terminal.Line, next int64, err error) {
 	return terminal.Lines(r.terminalDir(), before, limit)
+}
+
+// say gives the agent a prompt in the way that its mode takes one.
+func (s *session) say(ctx context.Context, message inband.Message) error {
+	if s.run.sidecar().Mode == api.ModeEnhanced {
+		return s.terminal.Deliver(ctx, message)
+	}
+	return s.terminal.Say(ctx, message.Text)
 }
