@@ -51,12 +51,7 @@ func (c *call) launch(ctx context.Context, p wire.LaunchParams) (any, error) {
 // launchOptions refuses what could not start, before the member is troubled with it.
 func (c *call) launchOptions(p wire.LaunchParams) (api.RunOptions, error) {
 	o := c.brief.Options
-	o.Task, o.Agent, o.Mode = p.Task, p.Harness, cmp.Or(p.Mode, api.ModeStandard)
-	for mode, onWire := range runs.WireModes {
-		if o.Mode == onWire {
-			o.Mode = mode
-		}
-	}
+	o.Task, o.Agent, o.Mode = p.Task, p.Harness, runs.ModeOf(cmp.Or(p.Mode, api.ModeStandard))
 	if p.Model != "" {
 		o.Command = []string{"--model", p.Model}
 	}

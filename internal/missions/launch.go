@@ -79,7 +79,7 @@ func (m *Mission) launchWorker(runID string) {
 	end := m.beginLaunch(runID)
 	m.board.stewards.Go(func() {
 		name := m.board.FreeName(now.Member, fmt.Sprintf("%.28s-w%s", now.Name, strings.TrimPrefix(attempt.ID, "attempt-")))
-		options := now.options(attempt.Harness, modeOf(attempt.Mode), name, now.Brief(attempt))
+		options := now.options(attempt.Harness, runs.ModeOf(attempt.Mode), name, now.Brief(attempt))
 		_, _, failure := m.launch(m.board.lifetime, now.record, runID, wire.RoleWorker, options, func(string) {})
 		var err error
 		if failure != nil && m.board.lifetime.Err() == nil {
@@ -104,14 +104,4 @@ func (m *Mission) workersUp() (count int) {
 		}
 	}
 	return count
-}
-
-// modeOf turns the name by which agents know a mode into the member's.
-func modeOf(wireMode string) string {
-	for mode, name := range runs.WireModes {
-		if name == wireMode {
-			return mode
-		}
-	}
-	return wireMode
 }

@@ -102,8 +102,8 @@ func (b *Board) choices(owner member.Member, o api.MissionOptions) ([]wire.Execu
 	for _, text := range o.Workers {
 		harness, mode, _ := strings.Cut(text, ":")
 		mode = cmp.Or(mode, ownMode)
-		if runs.WireModes[mode] == "" {
-			return nil, fault.Invalid.Errorf("there is no mode %q; use standard, enhanced or background", mode)
+		if err := runs.CheckMode(mode); err != nil {
+			return nil, err
 		}
 		if harness != own || o.Agent != "" && mode != ownMode {
 			if err := errors.Join(checkAgent(harness), b.requireInstalled(owner, o.Caller, harness, mode)); err != nil {

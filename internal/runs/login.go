@@ -38,11 +38,7 @@ func (r *Run) followLogins() (ready []chan keeper.Status) {
 	ctx, r.logins.stop = context.WithCancel(r.manager.lifetime)
 	for i, source := range loginsOf(record) {
 		follower := keeper.Follower{Login: source, Member: record.Member, Certificates: trusted, Home: r.loginHome(i), Log: r.log,
-			Detach: func(pid int) {
-				if err := r.manager.Host.Detach(ctx, r.id, fmt.Sprint("login", pid), pid); err != nil && ctx.Err() == nil {
-					r.log.Warn("a login's keeper will end with the daemon", "error", err)
-				}
-			}}
+			Detach: func(pid int) { r.detach(ctx, fmt.Sprint("login", pid), pid) }}
 		started := make(chan keeper.Status, 1)
 		ready = append(ready, started)
 		r.logins.following.Go(func() { follower.Follow(ctx, started) })

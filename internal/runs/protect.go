@@ -1,8 +1,6 @@
 package runs
 
 import (
-	"aether/coordsvc/store"
-	"aether/internal/api"
 	"aether/staging"
 )
 
@@ -26,6 +24,3 @@ func (r *Run) SetProtected(protected bool) error {
 
 // hold keeps wakes away while a person acts on the run.
 func (r *Run) hold() (release func(), err error) { return r.manager.Store.Hold(r.id) }
-
-// WireModes are the coordination services' names for the modes.
-var WireModes = map[string]string{api.ModeStandard: store.ModeTUI, api.ModeEnhanced: store.ModeACP, api.ModeBackground: store.ModeHeadless}

@@ -32,12 +32,14 @@ func checkRequest(o api.RunOptions) (s staging.Sidecar, err error) {
 	if o, err = withExec(o); err != nil {
 		return s, err
 	}
+	o.Mode = cmp.Or(o.Mode, api.ModeStandard)
+	if err := CheckMode(o.Mode); err != nil {
+		return s, err
+	}
 	invalid := fault.Invalid.Errorf
 	switch {
 	case o.Name != "" && !validName.MatchString(o.Name):
 		return s, invalid("cannot name a run %q; use up to 40 letters, digits, '-' and '_', starting with a letter or digit", o.Name)
-	case !slices.Contains([]string{"", api.ModeStandard, api.ModeEnhanced, api.ModeBackground}, o.Mode):
-		return s, invalid("there is no mode %q; use standard, enhanced or background", o.Mode)
 	case o.Mode == api.ModeEnhanced && o.Agent == "" && len(o.Command) == 0:
 		return s, invalid(`an enhanced run needs an agent that speaks ACP; add --agent NAME, or "--" and its command`)
 	case len(o.Task) > maxTask:
@@ -60,7 +62,7 @@ func checkRequest(o api.RunOptions) (s staging.Sidecar, err error) {
 			return s, invalid("cannot read the variable %q; write it as NAME=VALUE", entry)
 		}
 	}
-	s = staging.Sidecar{Name: o.Name, Task: o.Task, Agent: o.Agent, Mode: cmp.Or(o.Mode, api.ModeStandard), Command: o.Command, GitEnv: o.GitEnv(), Image: cmp.Or(o.Image, containerd.HostImage),
+	s = staging.Sidecar{Name: o.Name, Task: o.Task, Agent: o.Agent, Mode: o.Mode, Command: o.Command, GitEnv: o.GitEnv(), Image: cmp.Or(o.Image, containerd.HostImage),
 		HostPorts: o.HostPorts, Limits: containerd.Limits{Memory: o.Memory, CPUs: o.CPUs}}
 	if s.Network, err = network.ParseMode(o.Network); err != nil {
 		return s, invalid("%w", err)
