@@ -29,7 +29,7 @@ func answerCommand() *cli.Command {
 			if err := printData(c, requests, func() { printRequests(requests) }); err != nil {
 				return err
 			}
-			if len(requests) == 0 || c.Bool("json") || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+			if len(requests) == 0 || c.Bool("json") || !interactive() {
 				return nil
 			}
 			fmt.Print("Your choice, or Enter for none: ")
@@ -57,9 +57,7 @@ func printRequests(requests []api.Request) {
 	}
 	for _, request := range requests {
 		fmt.Printf("Request %s, %s: %s\n", termtext.Line(request.ID), request.Kind, termtext.Line(request.Title))
-		for line := range strings.Lines(termtext.Block(request.Detail)) {
-			fmt.Println("  |", strings.TrimSuffix(line, "\n"))
-		}
+		printQuoted(request.Detail)
 		var rows [][]string
 		for _, option := range request.Options {
 			rows = append(rows, []string{"  " + option.ID, option.Name})

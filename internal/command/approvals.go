@@ -2,7 +2,6 @@ package command
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -22,7 +21,7 @@ func approvalsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "approvals", Usage: "list, approve and decline what your assistant asks to do",
 		Description: "With no subcommand, it lists. A call that nobody decides fails after 10 minutes.",
-		Flags:       []cli.Flag{jsonFlag()}, Action: withDaemon(0, 0, listApprovals),
+		Flags:       []cli.Flag{jsonFlag()}, Action: byDefault(withDaemon(0, 0, listApprovals)),
 		Subcommands: []*cli.Command{
 			{Name: "list", Aliases: []string{"ls"}, Usage: "show the calls that wait, in full", Flags: []cli.Flag{jsonFlag()}, Action: withDaemon(0, 0, listApprovals)},
 			decide("approve", "let a call go ahead", true), decide("decline", "refuse a call", false),
@@ -49,10 +48,7 @@ func printApprovals(approvals []api.Approval) {
 	}
 	for _, a := range approvals {
 		fmt.Printf("%s  %s (%s left)\n", a.ID, termtext.Line(a.Title), time.Until(a.ExpiresAt.Time()).Round(time.Second))
-		// The margin keeps the agent's text from passing for another call.
-		for line := range strings.Lines(termtext.Block(a.Detail)) {
-			fmt.Println("  |", strings.TrimSuffix(line, "\n"))
-		}
+		printQuoted(a.Detail)
 		fmt.Printf("  aether approvals approve %s, or decline %[1]s\n", a.ID)
 	}
 }

@@ -29,7 +29,7 @@ func examine(c *cli.Context) error {
 	}
 	options := api.DiagnoseOptions{Reach: c.StringSlice("reach"), Agent: c.String("agent"), Caller: describeCaller()}
 	if options.Agent != "" {
-		options.CallerEnv = api.Texts(os.Environ()) // as for aether run
+		options.CallerEnv = wholeEnvironment() // as for aether run
 	}
 	report, err := doctor.Examine(c.Context, os.Getenv("AETHER_BUS"), options)
 	if err != nil {

@@ -71,6 +71,16 @@ func noSuchCommand(c *cli.Context) error {
 	return usageError{fmt.Errorf("there is no command %q; did you mean %s %s?", typed, c.Command.HelpName, meant)}
 }
 
+// byDefault makes the action of a command that is given no subcommand.
+func byDefault(action cli.ActionFunc) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if c.Args().Present() {
+			return noSuchCommand(c)
+		}
+		return action(c)
+	}
+}
+
 // flagComplaint matches the errors of Go's flag package, which has no types for them.
 var flagComplaint = regexp.MustCompile(`^(?:flag provided but (not defined)|flag (needs) an argument|invalid (?:boolean )?value "(.*)" for(?: flag)?):? -([^:]+)`)
 

@@ -24,6 +24,10 @@ func launchAndStay(c *cli.Context, daemon *client.Client, start func(api.RunOpti
 	if err != nil {
 		return err
 	}
+	detached := c.Bool("detach") || c.Bool("json")
+	if !detached && !interactive() {
+		options.Env = append(api.Unattended(), options.Env...)
+	}
 	key, err := parseDetachKey(c)
 	if err != nil {
 		return err
@@ -35,7 +39,7 @@ func launchAndStay(c *cli.Context, daemon *client.Client, start func(api.RunOpti
 	if info.Role != api.RoleAssistant {
 		noteUncommitted(info)
 	}
-	if detached(c) {
+	if detached {
 		return printData(c, info, func() { fmt.Println(info.Name) })
 	}
 	return stayWith(c, run, key)

@@ -49,10 +49,7 @@ func showMail(c *cli.Context, daemon *client.Client, args []string) error {
 	})
 }
 
-// printMessage indents the body, so that no agent can forge a heading.
 func printMessage(m api.Mail) {
 	fmt.Println(termtext.Line(fmt.Sprintf("%s  %s -> %s  %s, %s", clock(m.CreatedAt), m.FromName, m.ToName, m.Kind, wording.MailState(m))))
-	for line := range strings.Lines(strings.ReplaceAll(m.Body, "\r\n", "\n")) {
-		fmt.Println("  |", termtext.Block(strings.TrimSuffix(line, "\n")))
-	}
+	printQuoted(strings.ReplaceAll(m.Body, "\r\n", "\n"))
 }

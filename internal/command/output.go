@@ -18,9 +18,7 @@ import (
 	"aether/internal/wording"
 )
 
-func jsonFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "json", Usage: "print JSON", DisableDefaultText: true}
-}
+func jsonFlag() cli.Flag { return switchFlag("json", "print JSON") }
 
 func switchFlag(name, usage string, aliases ...string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Aliases: aliases, Usage: usage, DisableDefaultText: true}
@@ -62,6 +60,13 @@ func printTable(rows [][]string) {
 // printFields prints names and values, but not those that have none.
 func printFields(rows [][]string) {
 	printTable(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" || row[1] == "-" }))
+}
+
+// printQuoted puts a margin before an agent's text, so that it cannot pass for a heading.
+func printQuoted(text string) {
+	for line := range strings.Lines(termtext.Block(text)) {
+		fmt.Println("  |", strings.TrimSuffix(line, "\n"))
+	}
 }
 
 // shorten makes one line of at most limit characters.

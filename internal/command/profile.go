@@ -24,12 +24,7 @@ func profileCommand() *cli.Command {
 		Name: "profile", Usage: "give your runs in this repository toolchains, caches, credentials and a setup command",
 		Description: "Your profile is private. The repository's defaults, in " + api.DefaultsFile + ", are for everybody.\nWith no command, it shows both.",
 		Flags:       []cli.Flag{jsonFlag()},
-		Action: func(c *cli.Context) error {
-			if c.Args().Present() {
-				return noSuchCommand(c)
-			}
-			return show(c)
-		},
+		Action:      byDefault(show),
 		Subcommands: []*cli.Command{
 			{Name: "show", Usage: "say what your next run would be given", Flags: []cli.Flag{jsonFlag()}, Action: show},
 			{Name: "init", Usage: "write a profile for the Go, Node and Rust that the repository uses", Action: withProject(initProfile),

@@ -53,11 +53,6 @@ func startRun(c *cli.Context, daemon *client.Client, _ []string) error {
 	})
 }
 
-// detached is always so for a mission.
-func detached(c *cli.Context) bool {
-	return c.Bool("detach") || c.Bool("json") || c.Command.Name != "run" && c.Command.Name != "assistant"
-}
-
 func runOptions(c *cli.Context) (options api.RunOptions, err error) {
 	task, command := splitArgs(c)
 	if c.IsSet("task") {
@@ -72,9 +67,6 @@ func runOptions(c *cli.Context) (options api.RunOptions, err error) {
 	options.Rows, options.Columns = terminalSize()
 	if options.Env, err = variables(c); err != nil {
 		return options, err
-	}
-	if !detached(c) && !interactive() {
-		options.Env = append(api.Unattended(), options.Env...)
 	}
 	for _, mount := range c.StringSlice("mount") {
 		if source, rest, _ := strings.Cut(mount, ":"); source != "" && rest != "" {

@@ -1,8 +1,6 @@
 package runs
 
-import (
-	"aether/coordsvc/store"
-)
+import "aether/coordsvc/store"
 
 // Listener hears of changes. Its methods must not block for long.
 type Listener interface {
