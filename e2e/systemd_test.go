@@ -43,7 +43,7 @@ func TestSystemdHost(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"journal", h.journal}, {"watchdog", h.watchdog}, {"doctor", h.doctor},
-		{"story", h.story}, {"busctl", h.busctl}, {"top", h.top}, {"activation", h.activation}, {"privacy", h.privacy}, {"assistant", h.assistant}, {"members", h.members}, {"caps", h.caps},
+		{"story", h.story}, {"busctl", h.busctl}, {"top", h.top}, {"activation", h.activation}, {"privacy", h.privacy}, {"unread replies", h.unreadReplies}, {"assistant", h.assistant}, {"members", h.members}, {"caps", h.caps},
 		{"profiles", h.profiles}, {"mission", h.mission}, {"package upgrade", h.packageUpgrade},
 		{"logins", h.logins}, {"restarts", h.restarts}, {"crashes", h.crashes}, {"reboot", h.reboot}, {"idle", h.idle},
 		{"first run", h.firstRun}, {"upgrade", h.upgrade}, {"backup", h.backup}, {"removal", h.removal},

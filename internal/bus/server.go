@@ -47,7 +47,7 @@ func Connect(socket *net.UnixConn, board *missions.Board, authority func(*dbus.C
 		peers: map[string]*peer{}, announced: map[*runs.Run]api.Dictionary{}}
 	s.Approvals = &approval.Desk{Dir: filepath.Join(board.Paths.State, "approvals"), Changed: s.approvalsChanged}
 	var err error
-	if s.conn, err = dbus.ConnectUnix(socket, dbus.WithHandler(router{s}), dbus.WithSignalHandler(departures{s})); err != nil {
+	if s.conn, err = dbus.ConnectUnix(socket, dbus.WithHandler(router{s}), dbus.WithSignalHandler(departures{s}), dbus.WithOutgoingInterceptor(s.limitUnread())); err != nil {
 		return nil, fmt.Errorf("cannot join the bus: %w", err)
 	}
 	s.authority, board.MayStart = authority(s.conn), s.mayStartUnattended
