@@ -1,12 +1,10 @@
 package containerd
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"sync"
 
 	"aether/internal/mountfs"
 )
@@ -35,30 +33,26 @@ func createHostRoot(root string) error {
 }
 
 // packagedDirs are those that a package manager rewrites, and no run can.
-var packagedDirs = []string{"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include", "/usr/share"}
+var packagedDirs = sync.OnceValue(func() []string {
+	all := []string{"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include", "/usr/share"}
+	return slices.DeleteFunc(all, func(dir string) bool { return mountfs.Mounted(dir) || !mountfs.BindsAlone(dir) })
+})
 
-// followHostPackages shows those directories as they are, over the overlay. That
+// livePackages shows those directories as they are, over the overlay. That
 // remembers each name that was looked up, so after an upgrade on the host a run
 // would have an old program whose library is gone, and miss the new one. A
 // directory with a mount point in it has to stay as the overlay has it.
-func (r Rootfs) followHostPackages(mounts []Mount) error {
-	for _, dir := range packagedDirs {
-		target := filepath.Join(r.Path(), dir)
-		if info, err := os.Lstat(target); err != nil || !info.IsDir() || mountfs.Mounted(target) || mountfs.Mounted(dir) ||
-			slices.ContainsFunc(mounts, func(m Mount) bool { return within(m.Target, dir) }) {
-			continue
-		}
-		live, err := mountfs.CloneAlone(dir, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NODEV)
-		if errors.Is(err, unix.EINVAL) {
-			continue // in a user namespace, what is mounted beneath it cannot be left out
-		} else if err != nil {
-			return err
-		}
-		if err := errors.Join(mountfs.Attach(live, target), live.Close()); err != nil {
-			return err
+//
+// Only the container has these mounts. Each one on the host is copied into every
+// new mount namespace, and tracked by systemd.
+func (r Rootfs) livePackages(others []Mount) (live []Mount) {
+	for _, dir := range packagedDirs() {
+		info, err := os.Lstat(filepath.Join(r.Path(), dir))
+		if err == nil && info.IsDir() && !slices.ContainsFunc(others, func(m Mount) bool { return within(m.Target, dir) || within(dir, m.Target) }) {
+			live = append(live, Mount{Source: dir, Target: dir, ReadOnly: true, alone: true})
 		}
 	}
-	return nil
+	return live
 }
 
 func hostMounts() (mounts []Mount) {

@@ -19,6 +19,7 @@ type Mount struct {
 	Source   string `json:"source"`
 	Target   string `json:"target"`
 	ReadOnly bool   `json:"read_only,omitempty"`
+	alone    bool   // without what is mounted beneath Source
 }
 
 // ParseMount reads SRC:DST, SRC:DST:ro or SRC:DST:rw, with absolute paths.
@@ -33,7 +34,7 @@ func ParseMount(text string) (Mount, error) {
 	if !path.IsAbs(fields[0]) || !path.IsAbs(fields[1]) {
 		return Mount{}, fault.Invalid.Errorf("the paths of the mount %q must be absolute", text)
 	}
-	return Mount{fields[0], fields[1], fields[2] == "ro"}, nil
+	return Mount{Source: fields[0], Target: fields[1], ReadOnly: fields[2] == "ro"}, nil
 }
 
 // kernelPaths are mounted by the runtime, in every container.
@@ -90,7 +91,7 @@ func (r Rootfs) Place(user member.User, own, callers []Mount) ([]Mount, error) {
 		}
 	}
 	if r.image == HostImage {
-		return mounts, r.followHostPackages(mounts)
+		mounts = append(mounts, r.livePackages(mounts)...)
 	}
 	return mounts, nil
 }
@@ -132,7 +133,7 @@ func (t tree) plan(own, callers []Mount) ([]Mount, error) {
 	}
 	var mounts []Mount
 	for _, mount := range all[len(kernelPaths):] {
-		mounts = append(mounts, Mount{mount.Source, mount.resolved, mount.ReadOnly})
+		mounts = append(mounts, Mount{Source: mount.Source, Target: mount.resolved, ReadOnly: mount.ReadOnly})
 	}
 	return mounts, nil
 }

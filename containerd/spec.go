@@ -91,6 +91,9 @@ func (s Spec) withMounts(_ context.Context, _ oci.Client, _ *containers.Containe
 	spec.Linux.RootfsPropagation = "rprivate"
 	for _, mount := range s.Mounts {
 		options := []string{"rbind", "rprivate", "nosuid", "nodev"}
+		if mount.alone {
+			options[0] = "bind"
+		}
 		if mount.ReadOnly {
 			options = append(options, "ro")
 		}

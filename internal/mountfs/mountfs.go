@@ -15,16 +15,7 @@ import (
 // empty path means dirfd itself. The copy is private, so that unmounting it
 // never unmounts the original.
 func Clone(dirfd int, path string, attributes uint64) (*os.File, error) {
-	return clone(dirfd, path, unix.AT_RECURSIVE, attributes)
-}
-
-// CloneAlone is Clone without what is mounted beneath path.
-func CloneAlone(path string, attributes uint64) (*os.File, error) {
-	return clone(unix.AT_FDCWD, path, 0, attributes)
-}
-
-func clone(dirfd int, path string, flags uint, attributes uint64) (*os.File, error) {
-	fd, err := unix.OpenTree(dirfd, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_EMPTY_PATH|flags)
+	fd, err := unix.OpenTree(dirfd, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_EMPTY_PATH|unix.AT_RECURSIVE)
 	if err != nil {
 		return nil, os.NewSyscallError("open_tree", err)
 	}
@@ -35,6 +26,16 @@ func clone(dirfd int, path string, flags uint, attributes uint64) (*os.File, err
 		return nil, os.NewSyscallError("mount_setattr", err)
 	}
 	return os.NewFile(uintptr(fd), path), nil
+}
+
+// BindsAlone reports whether path can be bound without what is mounted beneath
+// it, which a user namespace may forbid.
+func BindsAlone(path string) bool {
+	fd, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+	if err == nil {
+		unix.Close(fd)
+	}
+	return !errors.Is(err, unix.EINVAL)
 }
 
 // Attach creates target and mounts a tree from Clone on it.
