@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"aether/coordsvc/store"
+	"aether/internal/api"
 )
 
 const (
@@ -92,6 +93,7 @@ func (m *Manager) refreshPeers(ctx context.Context, withOverlaps bool) error {
 			return err
 		}
 		for _, o := range all {
+			o.A, o.B = api.Text(o.A), api.Text(o.B) // the services can write the store
 			overlaps[o.A], overlaps[o.B] = append(overlaps[o.A], o.B), append(overlaps[o.B], o.A)
 			if o.Conflict {
 				conflicts[o.A], conflicts[o.B] = append(conflicts[o.A], o.B), append(conflicts[o.B], o.A)

@@ -20,7 +20,7 @@ func (r *Run) Info() (info api.Run, exists bool) {
 		WorkspaceID: s.Workspace.ID, Repository: api.Text(s.Repository), BaseBranch: api.Text(s.BaseBranch), Branch: s.Branch(),
 		Image: imageName(s), Mounts: []string{}, Network: string(s.Network), HostPorts: append([]uint16{}, s.HostPorts...),
 		Memory: s.Limits.Memory, CPUs: s.Limits.CPUs, StagedDigest: string(s.Staged),
-		Unread: uint32(r.peers.unread), Overlaps: api.Texts(r.peers.overlaps), Conflicts: api.Texts(r.peers.conflicts),
+		Unread: uint32(r.peers.unread), Overlaps: shared(r.peers.overlaps), Conflicts: shared(r.peers.conflicts),
 		ChangedFiles: uint32(r.view.ChangedFiles), RadarFault: api.Text(r.view.Fault),
 	}
 	info.Agent, info.Protected, info.DiskBytes = s.Agent, s.Protected, uint64(s.DiskBytes)
@@ -54,6 +54,15 @@ func (r *Run) Info() (info api.Run, exists bool) {
 	}
 	r.describeAssignment(&info)
 	return info, !r.gone
+}
+
+// shared passes on a list that is only ever replaced, never changed. Copies of the
+// peers' would grow with the square of the runs.
+func shared(list []string) []string {
+	if list == nil {
+		return []string{}
+	}
+	return slices.Clip(list)
 }
 
 // shownCommand remembers a run's command without its secrets, since finding those
