@@ -33,6 +33,9 @@ func enter(binds []Bind) error {
 
 	trees := make([]*os.File, len(binds))
 	for i, bind := range binds {
+		if bind.Memory > 0 {
+			continue
+		}
 		var attributes uint64 = unix.MOUNT_ATTR_NOSUID
 		if !bind.Writable {
 			attributes |= unix.MOUNT_ATTR_RDONLY
@@ -54,7 +57,13 @@ func enter(binds []Bind) error {
 		}
 	}
 	for i, bind := range binds {
-		if err := mountfs.Attach(trees[i], filepath.Join(assembly, bind.Target)); err != nil {
+		var err error
+		if target := filepath.Join(assembly, bind.Target); bind.Memory > 0 {
+			err = mountMemory(target, bind.Memory)
+		} else {
+			err = mountfs.Attach(trees[i], target)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -65,4 +74,11 @@ func enter(binds []Bind) error {
 		return os.NewSyscallError("pivot_root", err)
 	}
 	return errors.Join(unix.Unmount(".", unix.MNT_DETACH), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+}
+
+func mountMemory(target string, bytes int) error {
+	if err := os.MkdirAll(target, 0o755); err != nil {
+		return err
+	}
+	return os.NewSyscallError("mount", unix.Mount("jail", target, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, fmt.Sprint("size=", bytes)))
 }

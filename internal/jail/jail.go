@@ -17,6 +17,9 @@ import (
 type Bind struct {
 	Source, Target string
 	Writable       bool
+	// Memory, in place of a Source, gives an empty directory that holds so many
+	// bytes, and goes with the jail.
+	Memory int
 }
 
 // A Jail is a thread in a mount namespace of its own, which starts processes

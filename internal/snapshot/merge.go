@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"aether/internal/git"
 	"aether/internal/member"
@@ -121,7 +124,7 @@ func Try(ctx context.Context, merges []*Merge, scratch string, user member.User)
 
 // Git looks for each object in every repository that it borrows from, so the
 // time of one process grows with the square of its merges.
-const mergesPerProcess = 16
+const mergesPerProcess, maxProcesses = 16, 4
 
 func repositoriesOf(merges []*Merge) (repositories []string) {
 	for _, merge := range merges {
@@ -132,22 +135,37 @@ func repositoriesOf(merges []*Merge) (repositories []string) {
 	return repositories
 }
 
+// Git writes each merged file and tree. Making and deleting those on a disk is
+// half of the work, so that is only for merges that do not fit in this.
+const memoryForMerges = 32 << 20
+
 func tryBatch(ctx context.Context, merges []*Merge, scratch string, user member.User) error {
-	first := merges[0].parts[0]
-	bench, err := workbench.New(scratch, first.Commit, user, repositoriesOf(merges)...)
+	commit, borrowed := merges[0].parts[0].Commit, repositoriesOf(merges)
+	bench, err := workbench.NewInMemory(memoryForMerges, scratch, commit, user, borrowed...)
 	if err != nil {
 		return err
 	}
-	defer bench.Close()
-	if err := bench.WriteFile("info/attributes", first.attributes); err != nil {
+	if err = mergeAll(ctx, bench, merges); !git.Refused(err) {
 		return err
 	}
-	for some := range slices.Chunk(merges, mergesPerProcess) {
-		if err := mergeTrees(ctx, bench.Borrowing(repositoriesOf(some)), some); err != nil {
-			return err
-		}
+	if bench, err = workbench.Open(scratch, user, borrowed); err != nil {
+		return err
 	}
-	return nil
+	return mergeAll(ctx, bench, merges)
+}
+
+// mergeAll closes the bench.
+func mergeAll(ctx context.Context, bench *workbench.Bench, merges []*Merge) error {
+	defer bench.Close()
+	if err := bench.WriteFile("info/attributes", merges[0].parts[0].attributes); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxProcesses))
+	for some := range slices.Chunk(merges, mergesPerProcess) {
+		group.Go(func() error { return mergeTrees(ctx, bench.Borrowing(repositoriesOf(some)), some) })
+	}
+	return group.Wait()
 }
 
 func mergeTrees(ctx context.Context, repository git.Git, merges []*Merge) error {
@@ -176,6 +194,7 @@ func mergeTrees(ctx context.Context, repository git.Git, merges []*Merge) error 
 // reports a renamed file under its new name, and one in a directory's way as
 // PATH~COMMIT.
 func (m *Merge) setConflicts(reported []string) {
+	m.Outcome = Outcome{}
 	conflicted, moved := map[string]bool{}, map[string]bool{}
 	for _, name := range reported {
 		for _, part := range m.parts {

@@ -142,6 +142,23 @@ func TestTrialMerge(t *testing.T) {
 	}
 }
 
+func TestTrialMergesThatOutgrowMemory(t *testing.T) {
+	f := newFixture(t, fmt.Sprintf("{ echo top; seq 9; head -c %d /dev/zero | tr '\\0' x; echo; seq 9; } >large; echo x >small", memoryForMerges/8))
+	a, b := f.newRun(t, generous), f.newRun(t, generous)
+	a.do("echo a >>large; echo a >>small")
+	var merges []*Merge
+	for n := range 9 {
+		b.do(fmt.Sprintf("sed -i 1s/.*/%d/ large; echo b >>small", n))
+		merges = append(merges, Overlap(a.scan(), b.scan())...)
+	}
+	must.Pass(t, Try(context.Background(), merges, filepath.Join(f.dir, "scratch"), scanning))
+	for _, merge := range merges {
+		if got := fmt.Sprint(merge.Outcome); got != "{[large small] [small]}" {
+			t.Error(got)
+		}
+	}
+}
+
 func FuzzParseDiff(f *testing.F) {
 	f.Add(":100644 100644 a b R100\x00old\x00new\x00:100644 000000 a 0 D\x00gone\x00")
 	f.Fuzz(func(t *testing.T, diff string) {

@@ -61,7 +61,11 @@ type Bench struct {
 // Open opens the repository that Init made in dir for user. It can read the
 // objects of the borrowed repositories, and the directories in also.
 func Open(dir string, user member.User, borrowed []string, also ...string) (*Bench, error) {
-	binds := []jail.Bind{{Source: dir, Target: dir, Writable: true}}
+	return open(dir, user, nil, borrowed, also)
+}
+
+func open(dir string, user member.User, binds []jail.Bind, borrowed, also []string) (*Bench, error) {
+	binds = append(binds, jail.Bind{Source: dir, Target: dir, Writable: true})
 	var shallow []string
 	for _, repository := range slices.Compact(slices.Sorted(slices.Values(borrowed))) {
 		boundary, err := checkout.Shallow(repository)
@@ -104,6 +108,19 @@ func New(dir, commit string, user member.User, borrowed ...string) (*Bench, erro
 		return nil, err
 	}
 	return Open(dir, user, borrowed)
+}
+
+// NewInMemory is New for objects that nobody will read. Git fails once they fill limit bytes.
+func NewInMemory(limit int, dir, commit string, user member.User, borrowed ...string) (*Bench, error) {
+	const objects = "/objects"
+	if err := Init(dir, commit, user); err != nil {
+		return nil, err
+	}
+	b, err := open(dir, user, []jail.Bind{{Target: objects, Memory: limit}}, borrowed, nil)
+	if err == nil {
+		b.Git = b.Env("GIT_OBJECT_DIRECTORY="+objects).Set("core.looseCompression", "0")
+	}
+	return b, err
 }
 
 // WriteFile writes a file of the repository, such as info/attributes.
