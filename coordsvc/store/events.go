@@ -76,9 +76,6 @@ func (s *Store) Events(ctx context.Context, after int64, limit int) ([]Event, er
 	})
 }
 
-// How far back RunEvents looks, which bounds the pages that it reads.
-const runEventsSpan = 50_000
-
 // RunHistory is the latest events of one run.
 type RunHistory struct {
 	List     []Event // oldest first
@@ -100,7 +97,7 @@ func (s *Store) RunEvents(ctx context.Context, runID string, limit int) (RunHist
 		if err != nil {
 			return h, err
 		}
-		after := max(run.eventsAfter, h.Boundary-runEventsSpan, first-1)
+		after := max(run.eventsAfter, first-1)
 		h.List, err = t.findEvents(EventSearch{RunIDs: []string{runID}, After: after, Limit: limit + 1, Newest: true}, h.Boundary)
 		h.List, h.Cut = h.List[max(0, len(h.List)-limit):], len(h.List) > limit || after > run.eventsAfter
 		return h, err

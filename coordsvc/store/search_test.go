@@ -58,6 +58,14 @@ func TestEventSearchAgreesWithAScan(t *testing.T) {
 	})
 }
 
+func TestNeighbourCannotCrowdOutARunsHistory(t *testing.T) {
+	f, ctx := newFixture(t, "quiet", "loud"), t.Context()
+	must.Get(f.db.Exec(`WITH RECURSIVE n (seq) AS (SELECT 3 UNION ALL SELECT seq + 1 FROM n WHERE seq < 60000)
+		INSERT INTO events SELECT seq, 0, 'run.status', 'loud', '', '', '' FROM n`))
+	history := must.Get(f.RunEvents(ctx, "quiet", 10))
+	equal(t, []any{len(history.List), history.Cut}, []any{1, false})
+}
+
 func TestMailSearchAgreesWithAScan(t *testing.T) {
 	f, ctx := newFixture(t, "a", "b", "c"), t.Context()
 	f.put("x", ofOtherMember)
