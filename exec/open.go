@@ -16,6 +16,7 @@ import (
 	"aether/exec/tools"
 	"aether/exec/tree"
 	"aether/exec/warden"
+	"aether/internal/await"
 )
 
 // leastOpening lets a very short timeout end in frames, not in a refusal.
@@ -28,7 +29,7 @@ func open(args []string, started time.Time, redactor *redact.Redactor) (*session
 		return nil, err
 	}
 	s := &session{options: o, id: uuid.NewString(), started: started, redactor: redactor, interrupted: interruption(),
-		callIDs: map[string]bool{}, wake: make(chan struct{}, 1)}
+		callIDs: map[string]bool{}, wake: await.NewNudge()}
 	if info, err := os.Stat(o.cwd); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("cannot work in %s: there is no such directory, or it is closed to you; check --cwd", o.cwd)
 	}

@@ -22,6 +22,7 @@ import (
 	"aether/exec/tools"
 	"aether/exec/tree"
 	"aether/exec/warden"
+	"aether/internal/await"
 )
 
 const bridgeProtocol = 4
@@ -63,7 +64,7 @@ type session struct {
 	paused         bool
 	abandonControl atomic.Pointer[context.CancelFunc] // ends the wait for the latest acknowledgement
 	working        atomic.Bool                        // the brain is neither done nor dead
-	wake           chan struct{}                      // paused or working has changed
+	wake           await.Nudge                        // paused or working has changed
 
 	ctx     context.Context // ends when the session is stopped, or over
 	cancel  context.CancelFunc

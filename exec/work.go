@@ -100,12 +100,7 @@ func (s *session) rest() {
 	s.nudge()
 }
 
-func (s *session) nudge() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
+func (s *session) nudge() { s.wake.Send() }
 
 // follow reports and serves the brain until it is done or dead, or the session is stopped.
 func (s *session) follow(events <-chan frame.Fields) {

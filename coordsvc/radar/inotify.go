@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"aether/internal/await"
 )
 
 const (
@@ -71,17 +73,17 @@ func (n *inotify) read() {
 func (n *inotify) dispatch(descriptor int, mask uint32) {
 	if mask&unix.IN_Q_OVERFLOW != 0 {
 		for _, owner := range n.owners {
-			signal(owner.changed)
+			owner.changed.Send()
 		}
 	} else if owner := n.owners[descriptor]; owner != nil {
-		signal(owner.changed)
+		owner.changed.Send()
 	}
 }
 
 // watches are those of one run. Only that run's goroutine calls its methods.
 type watches struct {
 	*inotify
-	changed chan struct{}
+	changed await.Nudge
 
 	armed, previous map[int]bool
 	files           int
@@ -89,7 +91,7 @@ type watches struct {
 }
 
 func (n *inotify) newWatches() *watches {
-	return &watches{inotify: n, changed: make(chan struct{}, 1)}
+	return &watches{inotify: n, changed: await.NewNudge()}
 }
 
 // begin starts a round, in which every watch that is still wanted is named again.
@@ -129,12 +131,5 @@ func (w *watches) WatchDir(file *os.File) {
 		w.owners[descriptor], w.armed[descriptor] = w, true
 	} else if w.failure == nil {
 		w.failure = fmt.Errorf("edits are seen late, as files cannot be watched (%w); raise fs.inotify.max_user_watches", err)
-	}
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
 	}
 }
