@@ -42,6 +42,8 @@ func describeBus() Bus {
 		recordOf("StartRun", reflect.TypeFor[api.RunOptions]()), recordOf("Land, LandWithOutput", reflect.TypeFor[api.LandOptions]()),
 		recordOf("Sync", reflect.TypeFor[api.Target]()), recordOf("Shell", reflect.TypeFor[api.ShellOptions]()),
 		recordOf("PullImage", reflect.TypeFor[api.PullOptions]()), recordOf("ListAgents, and the methods for profiles", reflect.TypeFor[api.Caller]()),
+		recordOf("StartMission", reflect.TypeFor[api.MissionOptions]()), recordOf("ReplaceIntegrator", reflect.TypeFor[api.IntegratorOptions]()),
+		recordOf("Diagnose", reflect.TypeFor[api.DiagnoseOptions]()),
 	}}
 	for _, d := range bus.Describe() {
 		i := Interface{Name: d.Name, Path: d.Path, Properties: d.Properties}
