@@ -27,19 +27,23 @@ func (c *call) reply(ctx context.Context, p wire.ReplyParams) (wire.ReplyResult,
 // its commit and its ring.
 func (c *call) post(ctx context.Context, letter store.Letter) (store.Receipt, error) {
 	letter.From = c.RunID
-	receipt, err := c.store.Post(ctx, letter, postage{&c.limits.sends})
+	receipt, err := c.store.Post(ctx, letter, sender{c.service})
 	if err == nil {
 		bell.Ring(c.bellOf(receipt.Recipient))
+	}
+	if !receipt.Shared { // even a letter that is refused may have taken others along
 		c.notice.schedule()
 	}
 	return receipt, err
 }
 
-// postage is the bucket of sends, as the store draws on it.
-type postage struct{ *bucket }
+// sender is the service as the store sees it during a post.
+type sender struct{ *service }
 
-func (p postage) CanPay() bool { return p.untilNextToken() == 0 }
-func (p postage) Pay() error   { return p.take("new messages") }
+func (s sender) Pay() error            { return s.limits.sends.take("new messages") }
+func (s sender) CanPay() bool          { return s.limits.sends.untilNextToken() == 0 }
+func (s sender) Rung() <-chan struct{} { return s.bell.Next() }
+func (s sender) Ring(runID string)     { bell.Ring(s.bellOf(runID)) }
 
 func (c *call) inbox(ctx context.Context, p wire.InboxParams) (result wire.InboxResult, err error) {
 	c.readers.enter()

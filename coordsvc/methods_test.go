@@ -45,13 +45,19 @@ func TestQuestionAndReplyWakeTheirWaiters(t *testing.T) {
 	}
 }
 
+// silent is a sender that rings nobody.
+type silent struct{ store.Sender }
+
+func (silent) CanPay() bool { return false } // so that it never waits in the tray
+func (silent) Pay() error   { return nil }
+
 func TestWaitReadsAgainWhenItExpires(t *testing.T) {
 	h := newHost(t)
 	h.run("a")
 	waiter := h.run("b").dialAccepted()
 	waiter.write(requestLine(wire.MethodInbox, `{"wait_seconds":2}`))
 	time.Sleep(50 * time.Millisecond)
-	must.Get(h.Post(t.Context(), store.Letter{Kind: wire.KindMessage, From: "a", To: "b", Body: "unrung", Key: "k"}, store.Unlimited{}))
+	must.Get(h.Post(t.Context(), store.Letter{Kind: wire.KindMessage, From: "a", To: "b", Body: "unrung", Key: "k"}, silent{}))
 	contains(t, waiter.read().Result, "unrung")
 }
 

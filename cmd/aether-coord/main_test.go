@@ -32,6 +32,12 @@ func command(t *testing.T, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// alone is a sender that never uses the tray.
+type alone struct{ store.Sender }
+
+func (alone) CanPay() bool { return false }
+func (alone) Pay() error   { return nil }
+
 func TestBatchSurvivesEveryWayOfExiting(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	db := must.Get(store.Migrate(dir))
@@ -48,7 +54,7 @@ func TestBatchSurvivesEveryWayOfExiting(t *testing.T) {
 	// serve starts a service, and reads the inbox after adding a message to it.
 	var first wire.InboxResult
 	serve := func() *exec.Cmd {
-		must.Get(db.Post(ctx, store.Letter{Kind: wire.KindMessage, From: "a", To: "b", Body: "text", Key: wire.NewID("key")}, store.Unlimited{}))
+		must.Get(db.Post(ctx, store.Letter{Kind: wire.KindMessage, From: "a", To: "b", Body: "text", Key: wire.NewID("key")}, alone{}))
 		cmd := command(t, "--db", dir, "--bells", dir, "--notice", filepath.Join(dir, "notice"), "b")
 		cmd.Env, cmd.ExtraFiles, cmd.Stderr = append(cmd.Env, "LISTEN_FDS=1"), []*os.File{socket}, os.Stderr
 		must.Succeed(cmd.Start())

@@ -56,28 +56,38 @@ func (f *fixture) overlap(a, b string, files, conflicts []string) {
 	must.Succeed(f.SetOverlaps(f.t.Context(), []Overlap{{A: a, B: b, Files: files, Conflicts: conflicts}}))
 }
 
-var (
-	free     Unlimited
-	errEmpty = errors.New("no postage")
-)
+var errEmpty = errors.New("no stamps")
 
-// stamps is postage for so many letters.
-type stamps int
+// sender pays for so many letters, or with a negative number for any. It notes
+// whom it rang, and its own bell rings all the time.
+type sender struct {
+	stamps int
+	rang   []string
+}
 
-func (s *stamps) CanPay() bool { return *s > 0 }
+func free() *sender { return &sender{stamps: -1} }
 
-func (s *stamps) Pay() error {
+func (s *sender) CanPay() bool      { return s.stamps != 0 }
+func (s *sender) Ring(runID string) { s.rang = append(s.rang, runID) }
+
+func (*sender) Rung() <-chan struct{} {
+	rung := make(chan struct{})
+	time.AfterFunc(time.Millisecond, func() { close(rung) })
+	return rung
+}
+
+func (s *sender) Pay() error {
 	if !s.CanPay() {
 		return errEmpty
 	}
-	*s--
+	s.stamps--
 	return nil
 }
 
 func yes() bool { return true }
 
 func (f *fixture) post(kind, from, to string) (Receipt, error) {
-	return f.Post(f.t.Context(), Letter{Kind: kind, From: from, To: to, Body: "text", Key: wire.NewID("key")}, free)
+	return f.Post(f.t.Context(), Letter{Kind: kind, From: from, To: to, Body: "text", Key: wire.NewID("key")}, free())
 }
 
 // send returns the verdict on a new message.

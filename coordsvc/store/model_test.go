@@ -73,7 +73,7 @@ func (m *mailModel) post(t *rapid.T) {
 	if keyUsed && rapid.Bool().Draw(t, "retry") {
 		letter = earlier
 	}
-	receipt, err := m.store.Post(t.Context(), letter, free)
+	receipt, err := m.store.Post(t.Context(), letter, free())
 	switch got := verdictOf(err); {
 	case keyUsed && letter == earlier:
 		equal(t, receipt, m.receipts[letter])

@@ -6,7 +6,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"time"
+
+	"golang.org/x/sys/unix"
 
 	"aether/coordsvc/wire"
 )
@@ -25,75 +26,88 @@ type Receipt struct {
 	MessageID       string
 	Recipient       string
 	RecipientStatus string // when the letter was first accepted
+	Shared          bool   // another service has just stored it, along with its own
 }
 
-// Postage is a sender's allowance of new letters. Only [Store.Post] may draw on it.
-type Postage interface {
-	CanPay() bool
+// Sender is the service that posts a letter.
+type Sender interface {
+	// Pay draws on its allowance of new letters, which only [Store.Post] does.
 	Pay() error
+	CanPay() bool
+	// Rung is closed when its bell next rings, and Ring rings that of another run.
+	Rung() <-chan struct{}
+	Ring(runID string)
 }
-
-// Unlimited is postage that never runs out.
-type Unlimited struct{}
-
-func (Unlimited) CanPay() bool { return true }
-func (Unlimited) Pay() error   { return nil }
 
 // Post stores a letter. If its sender used the key before, for an equal letter,
-// Post only returns that receipt again. It takes postage once nothing else can
-// refuse a new letter, and stores nothing without it.
-func (s *Store) Post(ctx context.Context, letter Letter, postage Postage) (Receipt, error) {
+// Post only returns that receipt again. The sender pays once nothing else can
+// refuse a new letter, and nothing is stored if it cannot.
+func (s *Store) Post(ctx context.Context, letter Letter, sender Sender) (_ Receipt, err error) {
 	s.writers.Lock()
 	defer s.writers.Unlock()
+	began, waits := s.now(), s.flock(unix.LOCK_EX|unix.LOCK_NB) != nil && sender.CanPay()
 	var m message
-	var inTraySince time.Time
-	err := s.writeInTurn(ctx, func() {
-		if postage.CanPay() {
-			inTraySince = s.now()
-			s.leaveInTray(waitingLetter{letter, inTraySince})
-		}
-	}, func(t tx) (err error) {
-		var replay bool
-		if m, replay, err = t.postOnce(letter, postage); !replay {
-			// Also after a refusal, or this letter could still be stored from there.
-			waiting, trayErr := s.emptyTray(t.now)
-			if err = cmp.Or(trayErr, err); err == nil {
-				err = t.postForOthers(waiting, letter.From)
-			}
-		} else if err == nil && !inTraySince.IsZero() && !m.CreatedAt.Before(inTraySince) {
-			_ = postage.Pay() // another service has just stored it
-		}
-		return err
-	})
-	if err != nil {
-		return Receipt{}, err
+	var replay bool
+	if waits {
+		m, replay = s.awaitInTray(ctx, waitingLetter{letter, began}, sender)
 	}
-	return Receipt{MessageID: m.ID, Recipient: m.recipient, RecipientStatus: m.recipientStatus}, nil
+	if !replay {
+		if m, replay, err = s.postWithTray(ctx, letter, sender); err != nil {
+			return Receipt{}, err
+		}
+	}
+	shared := waits && replay && !m.CreatedAt.Before(began)
+	if shared {
+		_ = sender.Pay() // it could a moment ago
+	}
+	return Receipt{MessageID: m.ID, Recipient: m.recipient, RecipientStatus: m.recipientStatus, Shared: shared}, nil
 }
 
-func (t tx) postOnce(letter Letter, postage Postage) (m message, replay bool, err error) {
-	m, replay, err = selectOne[message](t, selectMessages+` WHERE sender = ? AND idempotency_key = ?`, letter.From, letter.Key)
-	switch {
-	case err == nil && !replay:
-		m, err = t.post(letter, postage)
-	case err == nil && m.letter(letter.Key) != letter:
-		err = wire.Conflictf(wire.ReasonKeyConflict, "idempotency key %q was used for a different message; use a new key", letter.Key)
-	}
-	return m, replay, err
-}
-
-// postForOthers passes over letters that are refused; their senders will learn why.
-func (t tx) postForOthers(letters []Letter, self string) error {
-	for _, letter := range letters {
-		if letter.From == self {
-			continue
-		}
-		_, _, err := t.postOnce(letter, Unlimited{})
-		if _, refused := errors.AsType[*wire.Error](err); err != nil && !refused {
+// postWithTray stores a letter, and in the same commit those that wait. Any of
+// those that is refused is left to its sender, who will learn why.
+func (s *Store) postWithTray(ctx context.Context, letter Letter, sender Sender) (m message, replay bool, refusal error) {
+	var waiting []Letter
+	err := s.writeInTurn(ctx, func(t tx) (err error) {
+		if waiting, err = s.emptyTray(letter.From); err != nil {
 			return err
 		}
+		for _, other := range waiting {
+			if _, _, err := t.postOnce(other, func() error { return nil }); isFault(err) {
+				return err
+			}
+		}
+		if m, replay, refusal = t.postOnce(letter, sender.Pay); isFault(refusal) {
+			return refusal
+		}
+		return nil
+	})
+	for _, other := range waiting {
+		sender.Ring(other.From)
 	}
-	return nil
+	return m, replay, cmp.Or(err, refusal)
+}
+
+func isFault(err error) bool {
+	_, refused := errors.AsType[*wire.Error](err)
+	return err != nil && !refused
+}
+
+// postOnce writes nothing before a refusal.
+func (t tx) postOnce(letter Letter, pay func() error) (m message, replay bool, err error) {
+	if m, err = t.sent(letter); err != nil || m.ID != "" {
+		return m, true, err
+	}
+	m, err = t.post(letter, pay)
+	return m, false, err
+}
+
+// sent returns the message that has a letter's key, or else the zero one.
+func (t tx) sent(letter Letter) (message, error) {
+	m, found, err := selectOne[message](t, selectMessages+` WHERE sender = ? AND idempotency_key = ?`, letter.From, letter.Key)
+	if found && m.letter(letter.Key) != letter {
+		err = wire.Conflictf(wire.ReasonKeyConflict, "idempotency key %q was used for a different message; use a new key", letter.Key)
+	}
+	return m, err
 }
 
 // letter returns the letter that m was made from.
@@ -105,8 +119,7 @@ func (m message) letter(key string) Letter {
 	return letter
 }
 
-// post writes nothing before a refusal.
-func (t tx) post(letter Letter, postage Postage) (message, error) {
+func (t tx) post(letter Letter, pay func() error) (message, error) {
 	recipient, usesSlot, err := t.authorize(letter)
 	if err != nil {
 		return message{}, err
@@ -114,7 +127,7 @@ func (t tx) post(letter Letter, postage Postage) (message, error) {
 	if err := t.requireRoom(recipient.ID); err != nil {
 		return message{}, err
 	}
-	if err := postage.Pay(); err != nil {
+	if err := pay(); err != nil {
 		return message{}, err
 	}
 	return t.insert(letter, recipient, usesSlot, "")

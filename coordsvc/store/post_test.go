@@ -10,10 +10,10 @@ import (
 func TestReplayNeedsNeitherAuthorityNorTokens(t *testing.T) {
 	f := newFixture(t, "a", "b", "c")
 	letter := Letter{wire.KindMessage, "a", "b", "nul\x00and more", "key"}
-	first := must.Get(f.Post(t.Context(), letter, free))
+	first := must.Get(f.Post(t.Context(), letter, free()))
 	equal(t, first.RecipientStatus, wire.StatusRunning)
 	f.put("b", func(r *Run) { r.Status = wire.StatusCompleted })
-	equal(t, must.Get(f.Post(t.Context(), letter, new(stamps))), first)
+	equal(t, must.Get(f.Post(t.Context(), letter, new(sender))), first)
 
 	for _, other := range []Letter{
 		{wire.KindMessage, "a", "b", "nul", "key"},
@@ -21,16 +21,16 @@ func TestReplayNeedsNeitherAuthorityNorTokens(t *testing.T) {
 		{wire.KindQuestion, "a", "b", letter.Body, "key"},
 		{wire.KindReply, "a", "b", letter.Body, "key"},
 	} {
-		_, err := f.Post(t.Context(), other, free)
+		_, err := f.Post(t.Context(), other, free())
 		equal(t, verdictOf(err), keyConflict)
 	}
-	must.Get(f.Post(t.Context(), Letter{wire.KindMessage, "c", "a", "keys are per run", "key"}, free))
+	must.Get(f.Post(t.Context(), Letter{wire.KindMessage, "c", "a", "keys are per run", "key"}, free()))
 }
 
 func TestChargeComesLast(t *testing.T) {
 	f := newFixture(t, "a", "b")
 	post := func(to string) error {
-		_, err := f.Post(t.Context(), Letter{wire.KindMessage, "a", to, "text", "key"}, new(stamps))
+		_, err := f.Post(t.Context(), Letter{wire.KindMessage, "a", to, "text", "key"}, new(sender))
 		return err
 	}
 	equal(t, verdictOf(post("nobody")), notFound)

@@ -18,7 +18,7 @@ func (f *fixture) count(table string) int64 {
 func TestNoAgentCanTellThatMailWasPruned(t *testing.T) {
 	f, ctx := newFixture(t, "stays", "leaves", "reader"), t.Context()
 	letter := Letter{Kind: wire.KindQuestion, From: "stays", To: "reader", Body: "why", Key: "key"}
-	receipt := must.Get(f.Post(ctx, letter, free))
+	receipt := must.Get(f.Post(ctx, letter, free()))
 	equal(t, f.send("leaves", "stays"), accepted) // left unread
 	for range 3 {
 		equal(t, f.send("leaves", "reader"), accepted)
@@ -30,7 +30,7 @@ func TestNoAgentCanTellThatMailWasPruned(t *testing.T) {
 	f.clock = f.clock.Add(2 * time.Hour)
 	last := must.Get(f.LastEvent(ctx))
 	equal(t, f.prune(Bounds{Age: time.Hour}), Pruned{Messages: 2, Events: int(last) - 1})
-	equal(t, must.Get(f.Post(ctx, letter, free)), receipt)
+	equal(t, must.Get(f.Post(ctx, letter, free())), receipt)
 	equal(t, len(f.inbox("stays", "").Messages), 1)
 	must.Get(f.post(wire.KindReply, "reader", receipt.MessageID))
 	var seqs []int64

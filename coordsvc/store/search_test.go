@@ -73,7 +73,7 @@ func TestMailSearchAgreesWithAScan(t *testing.T) {
 	pairs := []string{"ab", "ab", "cb", "xc", "ba", "cx", "ac"}
 	for i := range 40 {
 		pair := pairs[i*i%11%len(pairs)]
-		must.Get(f.Post(ctx, Letter{wire.KindMessage, pair[:1], pair[1:], "text", fmt.Sprint(i)}, free))
+		must.Get(f.Post(ctx, Letter{wire.KindMessage, pair[:1], pair[1:], "text", fmt.Sprint(i)}, free()))
 	}
 	all := must.Get(f.Mail(ctx, MailFilter{}))
 	rapid.Check(t, func(t *rapid.T) {

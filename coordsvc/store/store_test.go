@@ -89,7 +89,7 @@ func TestWritersOfSeveralStoresQueue(t *testing.T) {
 		f.put(id, nil)
 		for j := range 30 {
 			writers.Go(func() {
-				_, err := s.Post(t.Context(), Letter{wire.KindMessage, id, "sink", "text", fmt.Sprint(j)}, free)
+				_, err := s.Post(t.Context(), Letter{wire.KindMessage, id, "sink", "text", fmt.Sprint(j)}, free())
 				if v := verdictOf(err); v != accepted && v != inboxFull {
 					t.Error(err)
 				}

@@ -29,12 +29,14 @@ func TestNewLetterTakesAlongThoseThatWait(t *testing.T) {
 	leave("b", "sink", "waiting", 0)
 	leave("b", "sink", "waiting", 0)
 	leave("b", "nobody", "refused", 0)
-	leave("c", "sink", "given up", trayPatience)
+	leave("c", "sink", "given up", trayExpiry)
 	leave("a", "sink", "of a service that died", 0)
 	leave("c", "sink", "also waiting", 0)
 	must.Get(f.lock.WriteString(`{"Kind":"mess`))
-	equal(t, f.send("a", "sink"), accepted)
-	equal(t, f.bodies("sink"), []string{"text", "waiting", "also waiting"})
+	first := &sender{stamps: 2}
+	must.Get(f.Post(t.Context(), Letter{wire.KindMessage, "a", "sink", "own", "key"}, first))
+	equal(t, *first, sender{1, []string{"b", "b", "b", "c"}})
+	equal(t, f.bodies("sink"), []string{"waiting", "also waiting", "own"})
 	equal(t, f.traySize(), 0)
 }
 
@@ -42,7 +44,7 @@ func TestNewLetterTakesAlongThoseThatWait(t *testing.T) {
 func TestSendersThatWaitShareACommit(t *testing.T) {
 	senders := numbered("s%d", 6)
 	f := newFixture(t, append(senders, "sink")...)
-	postage := []stamps{2, 2, 2, 2, 2, 0}
+	services := []sender{{stamps: 2}, {stamps: 2}, {stamps: 2}, {stamps: 2}, {stamps: 2}, {stamps: 0}}
 	errs := make([]error, len(senders))
 	must.Pass(t, f.flock(unix.LOCK_EX))
 	var sending sync.WaitGroup
@@ -52,7 +54,7 @@ func TestSendersThatWaitShareACommit(t *testing.T) {
 		// Frozen, so that a slow machine makes no letter too old.
 		service.now = func() time.Time { return f.clock }
 		sending.Go(func() {
-			_, errs[i] = service.Post(t.Context(), Letter{wire.KindMessage, from, "sink", from, "key"}, &postage[i])
+			_, errs[i] = service.Post(t.Context(), Letter{wire.KindMessage, from, "sink", from, "key"}, &services[i])
 		})
 		for i < 5 && f.traySize() == before {
 			time.Sleep(time.Millisecond)
@@ -63,16 +65,35 @@ func TestSendersThatWaitShareACommit(t *testing.T) {
 	equal(t, len(f.newEvents()), 6)
 	sending.Wait()
 	equal(t, errs, []error{nil, nil, nil, nil, nil, errEmpty})
-	equal(t, postage, []stamps{1, 1, 1, 1, 1, 0})
+	for i, want := range []int{1, 1, 1, 1, 1, 0} {
+		equal(t, services[i].stamps, want)
+	}
 	equal(t, f.bodies("sink"), senders[:5])
+}
+
+func TestLetterBehindThatOfADeadSenderIsStillStored(t *testing.T) {
+	f := newFixture(t, "dead", "a", "b")
+	f.leaveInTray(waitingLetter{Letter{wire.KindMessage, "dead", "b", "given up", "key"}, f.clock.Add(-time.Hour)})
+	holder, before := must.Get(Open(f.dir)), f.traySize()
+	must.Pass(t, holder.flock(unix.LOCK_EX))
+	go func() {
+		for f.traySize() == before {
+			time.Sleep(time.Millisecond)
+		}
+		holder.Close()
+	}()
+	equal(t, f.send("a", "b"), accepted)
+	equal(t, f.bodies("b"), []string{"text"})
 }
 
 func TestRefusedLetterDoesNotStayInTheTray(t *testing.T) {
 	f := newFixture(t, "a", "b")
 	letter := Letter{wire.KindMessage, "a", "late", "refused", "key"}
 	f.leaveInTray(waitingLetter{letter, f.clock})
-	_, err := f.Post(t.Context(), letter, free)
+	f.leaveInTray(waitingLetter{Letter{wire.KindMessage, "b", "a", "taken along", "key"}, f.clock})
+	_, err := f.Post(t.Context(), letter, free())
 	equal(t, verdictOf(err), notFound)
+	equal(t, f.bodies("a"), []string{"taken along"})
 	f.put("late", nil)
 	equal(t, f.send("b", "late"), accepted)
 	equal(t, f.bodies("late"), []string{"text"})

@@ -32,17 +32,12 @@ func read[T any](ctx context.Context, s *Store, do func(tx) (T, error)) (result 
 func (s *Store) write(ctx context.Context, do func(tx) error) error {
 	s.writers.Lock()
 	defer s.writers.Unlock()
-	return s.writeInTurn(ctx, func() {}, do)
+	return s.writeInTurn(ctx, do)
 }
 
-// writeInTurn needs s.writers. It calls beforeWaiting if another process has the lock.
-func (s *Store) writeInTurn(ctx context.Context, beforeWaiting func(), do func(tx) error) error {
-	err := s.flock(unix.LOCK_EX | unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		beforeWaiting()
-		err = s.flock(unix.LOCK_EX)
-	}
-	if err != nil {
+// writeInTurn is write for a caller that has s.writers, and perhaps the lock too.
+func (s *Store) writeInTurn(ctx context.Context, do func(tx) error) error {
+	if err := s.flock(unix.LOCK_EX); err != nil {
 		return fmt.Errorf("cannot lock %s: %w", s.lock.Name(), err)
 	}
 	defer func() { _ = s.flock(unix.LOCK_UN) }() // cannot fail on a descriptor that took the lock
