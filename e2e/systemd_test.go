@@ -64,13 +64,17 @@ func (h installedHost) story(t *testing.T) {
 }
 
 func (h installedHost) busctl(t *testing.T) {
-	one := h.as(t, "one", "")
+	one, root := h.as(t, "one", ""), h.as(t, "root", "")
+	root.script(`busctl monitor org.aether.Manager1 >/tmp/monitored 2>&1 & echo $! >/tmp/monitor`)
+	root.awaits("Monitoring", "cat", "/tmp/monitored")
 	path := strings.Trim(strings.Fields(one.script(managerCall + `StartRun 'sa{sv}' /home/one/work 2 Name s bus Command as 2 sleep 1000`))[1], `"`)
 	run := " org.aether.Manager1 " + path + " org.aether.Manager1.Run "
 	one.shows(`s "running"`, "sh", "-c", "busctl get-property"+run+"Status")
 	one.shows(`"bus"`, "sh", "-c", managerCall+"WaitEvents tu 0 5")
 	one.shows(`si "interrupted" 143`, "sh", "-c", "busctl call"+run+"Wait & busctl call"+run+"Stop u 5; wait")
 	one.script("busctl call" + run + "Remove b false")
+	root.awaits("Member=InterfacesRemoved", "cat", "/tmp/monitored") // though nobody has subscribed
+	root.script("kill $(cat /tmp/monitor)")
 }
 
 func (h installedHost) activation(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 type Description struct {
 	introspect.Interface
 	Path    string
-	Needs   map[string]string // by method: "start", "control" or nothing
+	Needs   map[string]string // by method: "start", "control", "ownership" or nothing
 	Results []reflect.Type    // of all its methods
 }
 
@@ -25,7 +25,7 @@ func Describe() []Description {
 func (i busInterface) at(path string) Description {
 	d := Description{Interface: i.describe(), Path: path, Needs: map[string]string{}}
 	for _, m := range i.methods {
-		d.Needs[m.name] = map[access]string{starter: "start", controller: "control", workOwner: "control"}[m.access]
+		d.Needs[m.name] = map[access]string{starter: "start", controller: "control", workOwner: "control", missionOwner: "ownership"}[m.access]
 		d.Results = slices.AppendSeq(d.Results, reflect.TypeOf(m.handler).Outs())
 	}
 	return d

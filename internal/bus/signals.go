@@ -65,10 +65,10 @@ func (s *Server) Event(event store.Event) {
 }
 
 // announce addresses a signal to each subscriber in its audience; a broadcast
-// would reach every user of the bus. The daemon sends itself a copy, so that
+// would reach every user of the bus. A copy goes to the bus itself, which drops it, so that
 // root's busctl monitor shows each signal with nobody subscribed.
 func (s *Server) announce(audience func(runs.View) bool, path objectPath, interfaceName, name string, body ...any) {
-	s.emit(s.conn.Names()[0], path, interfaceName, name, body...)
+	s.emit(busDaemon, path, interfaceName, name, body...)
 	for _, p := range s.subscribers() {
 		p.later(func() {
 			if m, err := p.member(); err == nil && audience(s.manager.View(m)) {

@@ -34,7 +34,7 @@ func (s *Server) limitUnread() dbus.Interceptor {
 	var ledgers sync.Map // by user ID
 	return func(message *dbus.Message) {
 		to := header[string](message, dbus.FieldDestination)
-		if message.Type == dbus.TypeMethodCall || to == "" || to == s.conn.Names()[0] {
+		if message.Type == dbus.TypeMethodCall || to == "" || to == busDaemon {
 			return
 		}
 		p := s.peer(to)
