@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -131,12 +132,16 @@ func TestDoctor(t *testing.T) {
 func TestLaunchNamesAStuckDatabaseLock(t *testing.T) {
 	t.Parallel()
 	daemon, sh := standalone(t, nil)
+	sh.script("aether run -d --name stopped -- cat; aether stop stopped")
 	lock := must.Get(os.Open(filepath.Join(daemon.Dir, "db/aether.db-lock")))
 	defer lock.Close()
 	must.Pass(t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+	var both sync.WaitGroup
+	both.Go(func() { sh.fails("find it with lslocks", "aether", "resume", "stopped") })
 	sh.fails("find it with lslocks", "aether", "run", "--name", "a", "--", "true")
+	both.Wait()
 	must.Pass(t, lock.Close())
-	sh.run("aether", "run", "--name", "a", "--", "true")
+	sh.script("aether run --name a -- true; aether resume stopped")
 }
 
 // doctor causes the faults that only an installed host can have.
@@ -177,6 +182,13 @@ func (h installedHost) doctor(t *testing.T) {
 	one.shows("survivor", "aether", "ps")
 	one.isWell()
 	one.run("aether", "rm", "survivor")
+
+	// A call waits for a service that cannot start, and does not make systemd spin.
+	one.run("aether", "run", "-d", "--name", "unserved", "--", "cat")
+	root.script("mount --bind /bin/false /usr/libexec/aether/aether-coord")
+	one.fails("124", "sh", "-c", "aether shell unserved -- timeout 2 aether-internal status || { echo $?; false; }")
+	root.script("n=$(journalctl -u aether-coord@" + idOf(one, "unserved") + " | grep -c Starting); echo $n starts; test $n -gt 1; test $n -lt 15; umount /usr/libexec/aether/aether-coord")
+	one.script("aether shell unserved -- aether-internal status; aether rm -f unserved")
 
 	// The timer's service reaches the daemon from within its sandbox.
 	root.run("systemctl", "start", "aether-gc.service")

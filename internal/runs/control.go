@@ -93,6 +93,9 @@ func (r *Run) setPaused(ctx context.Context, paused bool, reason string) error {
 }
 
 func (r *Run) restart(ctx context.Context, before staging.State) error {
+	if err := r.manager.CheckWritable(ctx); err != nil {
+		return err
+	}
 	err := r.takeSeat(ctx)
 	if err == nil {
 		// Ending tells a later daemon that there may be something to release.
@@ -102,7 +105,11 @@ func (r *Run) restart(ctx context.Context, before staging.State) error {
 		r.leaveSeat(ctx)
 		return err
 	}
-	if _, err = r.start(ctx, containerd.Size{}); err == nil {
+	notes, err := r.start(ctx, containerd.Size{})
+	if err == nil {
+		for _, note := range notes {
+			r.log.Warn("run resumed with a problem", "problem", note)
+		}
 		return nil
 	}
 	if stuck := r.release(context.WithoutCancel(ctx)); stuck != nil {
