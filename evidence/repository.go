@@ -65,14 +65,15 @@ func (v Vault) Sweep() error {
 	return err
 }
 
-// clearDebris frees the room that a pack which did not fit has taken.
-func (v Vault) clearDebris() error {
-	dir := filepath.Join(v.gitDir(), "objects/pack")
-	entries, _ := os.ReadDir(dir)
-	var err error
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "tmp_") {
-			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+// clearDebris removes the drafts of packs that did not fit, and of writes that were cut short.
+func (v Vault) clearDebris() (err error) {
+	for _, name := range []string{".", "objects/info", "objects/pack", refPrefix} {
+		dir := filepath.Join(v.gitDir(), name)
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), "tmp_") || strings.HasPrefix(entry.Name(), untrusted.DraftPrefix) {
+				err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+			}
 		}
 	}
 	return err

@@ -145,7 +145,7 @@ func (h *crashHost) nothingLeft() {
 				return fmt.Errorf("a process is left: %d %s", pid, line)
 			}
 		}
-		if left, _ := h.try(`find "$STATE/" -name '.*.json[0-9]*' -o -name '.sha256*' -o -name 'tmp_*'`); left != "" {
+		if left, _ := h.try(`find "$STATE/" -name '.*.json[0-9]*' -o -name '.sha256*' -o -name 'tmp_*' -o -name '.aether-*'`); left != "" {
 			return fmt.Errorf("half-written files are left: %s", left)
 		}
 		return h.Leftovers()

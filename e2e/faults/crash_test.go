@@ -47,12 +47,13 @@ var crashScenes = []crashScene{
 		again:     `aether resume r; on r true`,
 		after:     `on r "grep $0 work; grep $0 ~/note; aether-internal status"; aether rm -f r`},
 	{name: "report", samples: []int{20},
-		once:      `aether run -d --name r -- cat`,
-		before:    `on r "echo $0 >work; git add work; git commit -qm $0; echo more$0 >more"`,
+		// A new run each time: one that gathered commits would take ever more steps.
+		before:    `aether run -d --name r -- cat; on r "echo $0 >work; git add work; git commit -qm $0; echo more$0 >more"`,
 		operation: crashReport,
 		kept:      `aether evidence show r --patch | grep +more$0; aether show r | grep $0`,
 		again:     crashReport,
-		after:     `aether evidence show r --patch | grep +more$0; test "$(aether evidence list r --json | grep -o "\"summary\":\"$0\"" | wc -l)" = 1`},
+		after:     `aether evidence show r --patch | grep +more$0; test "$(aether evidence list r --json | grep -o "\"summary\":\"$0\"" | wc -l)" = 1
+			aether rm -f r`},
 	{name: "land", samples: []int{70},
 		once: `aether run -d --name r -- cat`, before: crashWork, operation: `aether land r`,
 		kept: crashLanded, again: `aether land r`, after: crashLanded},

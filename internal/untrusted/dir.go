@@ -140,6 +140,9 @@ func (d Dir) WriteSecret(name string, data []byte, owner member.User) error {
 	return d.writeFile(name, data, 0o600, owner, noSync)
 }
 
+// DraftPrefix begins the name that a file has until it is whole. Only a crash leaves one.
+const DraftPrefix = ".aether-"
+
 func noSync(*os.File) error { return nil }
 
 // WriteFileSync is WriteFile for contents that must not be lost in a crash.
@@ -153,7 +156,7 @@ func (d Dir) writeFile(name string, data []byte, mode fs.FileMode, owner member.
 		return err
 	}
 	defer parent.Close()
-	temporary := ".aether-" + rand.Text()
+	temporary := DraftPrefix + rand.Text()
 	file, err := parent.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
