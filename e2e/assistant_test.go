@@ -46,6 +46,7 @@ func (h installedHost) assistant(t *testing.T) {
 	two.shows("manage-others", call("pause_run", seen)...)
 	two.shows("manage-others", call("run_history", seen)...)
 	two.shows(`"image":"saved"`, call("save_environment", "{}")...)
+	two.shows(`"image":"saved"`, "aether", "profile", "show", "--json")
 	two.run("aether", "image", "rm", "saved")
 
 	// Auto-approval does not cover another's run, and approving it takes the right.

@@ -29,7 +29,7 @@ fi
 manifest | while read -r _ target _; do
 	case $target in /usr/*) rm -f "$DESTDIR$target" ;; esac
 done
-for dir in /usr/libexec/aether /usr/share/doc/aether/reference /usr/share/doc/aether; do
+for dir in /usr/libexec/aether /usr/share/doc/aether/*/ /usr/share/doc/aether; do
 	[ ! -d "$DESTDIR$dir" ] || rmdir --ignore-fail-on-non-empty "$DESTDIR$dir"
 done
 

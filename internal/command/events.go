@@ -26,9 +26,10 @@ func eventsCommand() *cli.Command {
 }
 
 func showEvents(c *cli.Context, daemon *client.Client, _ []string) error {
-	events, err := daemon.RecentEvents(c.Context, max(1, uint32(c.Uint("limit"))))
+	limit, none := limitOf(c)
+	events, err := daemon.RecentEvents(c.Context, limit)
 	var last uint64
-	if err == nil && len(events) > 0 && c.Uint("limit") == 0 {
+	if err == nil && len(events) > 0 && none {
 		last, events = events[0].Seq, nil
 	}
 	for err == nil {

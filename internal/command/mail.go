@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -14,6 +15,11 @@ import (
 
 func limitFlag(what string) cli.Flag {
 	return &cli.UintFlag{Name: "limit", Aliases: []string{"n"}, Value: 50, Usage: "show the last `N` " + what + ", up to 1000"}
+}
+
+// limitOf is never 0, which the daemon would take for no limit.
+func limitOf(c *cli.Context) (limit uint32, none bool) {
+	return uint32(min(max(1, c.Uint("limit")), math.MaxUint32)), c.Uint("limit") == 0
 }
 
 func mailCommand() *cli.Command {
@@ -35,9 +41,12 @@ func showMail(c *cli.Context, daemon *client.Client, args []string) error {
 		}
 		list = run.Mail
 	}
-	mail, err := list(c.Context, uint32(c.Uint("limit")))
+	limit, none := limitOf(c)
+	mail, err := list(c.Context, limit)
 	if err != nil {
 		return err
+	} else if none {
+		return printData(c, []api.Mail{}, func() {})
 	}
 	return printData(c, mail, func() {
 		if len(mail) == 0 {

@@ -61,7 +61,7 @@ func showProfile(c *cli.Context, project client.Project) error {
 			p.DefaultsFile = "none"
 		}
 		join := func(list []string) string { return strings.Join(list, ", ") }
-		rows := [][]string{{"Profile", p.File}, {"Defaults", p.DefaultsFile}, {"Image", cmp.Or(p.Image, "host")}}
+		rows := [][]string{{"Profile", p.File}, {"Defaults", p.DefaultsFile}, {"Image", p.Image}}
 		label := "Setup"
 		for line := range strings.Lines(p.Setup) {
 			rows, label = append(rows, []string{label, strings.TrimSuffix(line, "\n")}), ""

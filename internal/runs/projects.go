@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -33,6 +34,7 @@ func (v View) Profile(ctx context.Context, project profile.Project) (api.Profile
 	if err != nil {
 		plan.Notes = append(plan.Notes, err.Error())
 	}
+	p.Image = cmp.Or(p.Image, v.defaultImage(v.Member))
 	return p.Describe(plan.Notes), nil
 }
 
