@@ -18,13 +18,36 @@ type peer struct {
 	name       string
 	ctx        context.Context // ends when it disconnects
 	disconnect context.CancelFunc
-	member     func() (member.Member, error)
+	identity   func() (identity, error)
+	account    atomic.Pointer[member.Member]
 	subscribed atomic.Bool
 	shells     sync.Map // for each run in which it has a shell, a chan containerd.Size
 
 	startSending sync.Once
 	backlog      chan func()
 	unconfirmed  int // signals sent since it last showed that it reads; the backlog's goroutine has it
+}
+
+// identity is what the bus knows of a connection.
+type identity struct {
+	uid    uint32
+	groups []uint32
+}
+
+// member looks up the peer's account. A failure is not remembered, since the user database may come back.
+func (p *peer) member() (member.Member, error) {
+	if known := p.account.Load(); known != nil {
+		return *known, nil
+	}
+	id, err := p.identity()
+	if err != nil {
+		return member.Member{}, err
+	}
+	m, err := member.Lookup(id.uid, id.groups)
+	if err == nil {
+		p.account.Store(&m)
+	}
+	return m, err
 }
 
 // A subscriber that is this far behind misses signals.
@@ -79,29 +102,29 @@ func (s *Server) peer(name string) *peer {
 	if p == nil {
 		p = &peer{name: name}
 		p.ctx, p.disconnect = context.WithCancel(s.conn.Context())
-		p.member = sync.OnceValues(func() (member.Member, error) {
-			m, err := s.identify(name)
+		p.identity = sync.OnceValues(func() (identity, error) {
+			id, err := s.identify(name)
 			if err != nil {
 				s.drop(name)
 			}
-			return m, err
+			return id, err
 		})
 		s.peers[name] = p
 	}
 	return p
 }
 
-func (s *Server) identify(name string) (member.Member, error) {
+func (s *Server) identify(name string) (identity, error) {
 	var credentials map[string]dbus.Variant
 	if err := s.conn.BusObject().Call(busDaemon+".GetConnectionCredentials", 0, name).Store(&credentials); err != nil {
-		return member.Member{}, err
+		return identity{}, err
 	}
 	uid, known := credentials["UnixUserID"].Value().(uint32)
 	if !known {
-		return member.Member{}, errors.New("the bus does not know the caller's user")
+		return identity{}, errors.New("the bus does not know the caller's user")
 	}
 	groups, _ := credentials["UnixGroupIDs"].Value().([]uint32)
-	return member.Lookup(uid, groups)
+	return identity{uid, groups}, nil
 }
 
 func (s *Server) drop(name string) {

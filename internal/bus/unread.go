@@ -38,8 +38,8 @@ func (s *Server) limitUnread() dbus.Interceptor {
 			return
 		}
 		p := s.peer(to)
-		if m, err := p.member(); err == nil {
-			l, _ := ledgers.LoadOrStore(m.UID, &ledger{conn: s.conn, peers: map[*peer]*debt{}})
+		if id, err := p.identity(); err == nil {
+			l, _ := ledgers.LoadOrStore(id.uid, &ledger{conn: s.conn, peers: map[*peer]*debt{}})
 			l.(*ledger).admit(p, message)
 		}
 	}
