@@ -31,7 +31,9 @@ func (c *call) post(ctx context.Context, letter store.Letter) (store.Receipt, er
 	if err == nil {
 		bell.Ring(c.bellOf(receipt.Recipient))
 	}
-	if !receipt.Shared { // even a letter that is refused may have taken others along
+	if receipt.Shared {
+		c.reminder.schedule()
+	} else { // even a letter that is refused may have taken others along
 		c.notice.schedule()
 	}
 	return receipt, err

@@ -7,13 +7,18 @@ import (
 	"aether/coordsvc/bell"
 )
 
-// noticeDelay lets a message reach its reader before aetherd wakes to compete
-// for the processors, and makes one notice of a burst of commits.
-const noticeDelay = 2 * time.Millisecond
+const (
+	// noticeDelay lets a message reach its reader before aetherd wakes to compete
+	// for the processors, and makes one notice of a burst of commits.
+	noticeDelay = 2 * time.Millisecond
+	// reminderDelay is for a commit that another service made, and announces unless it is killed.
+	reminderDelay = 250 * time.Millisecond
+)
 
 // notifier tells aetherd that there are new events.
 type notifier struct {
-	path string
+	path  string
+	delay time.Duration
 
 	mu      sync.Mutex
 	pending bool
@@ -25,7 +30,7 @@ func (n *notifier) schedule() {
 	defer n.mu.Unlock()
 	if !n.pending {
 		n.pending = true
-		time.AfterFunc(noticeDelay, n.flush)
+		time.AfterFunc(n.delay, n.flush)
 	}
 }
 

@@ -38,6 +38,7 @@ type service struct {
 	store    *store.Store
 	bell     *bell.Bell
 	notice   *notifier
+	reminder *notifier
 	limits   limits
 	readers  readers
 	aetherd  wire.Forwarder
@@ -54,7 +55,8 @@ func Serve(ctx context.Context, listener *net.UnixListener, config Config) error
 	config.Log = cmp.Or(config.Log, log.Default())
 	config.readTimeout = cmp.Or(config.readTimeout, wire.ConnectionIdleTimeout)
 	config.writeTimeout = cmp.Or(config.writeTimeout, writeTimeout)
-	s := &service{Config: config, notice: &notifier{path: config.Notice}, stopping: ctx.Done()}
+	s := &service{Config: config, stopping: ctx.Done(),
+		notice: &notifier{path: config.Notice, delay: noticeDelay}, reminder: &notifier{path: config.Notice, delay: reminderDelay}}
 	s.aetherd = wire.Forwarder{Socket: config.Control, RunID: config.RunID}
 	s.relay = newRelay(s.aetherd, &s.limits.lifecycle, config.Log)
 	defer s.close()
@@ -80,6 +82,7 @@ func (s *service) open(ctx context.Context) (err error) {
 func (s *service) close() {
 	s.relay.close()
 	s.notice.flush()
+	s.reminder.flush()
 	if s.bell != nil {
 		s.bell.Close()
 	}

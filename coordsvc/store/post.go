@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,14 +67,19 @@ func (s *Store) Post(ctx context.Context, letter Letter, sender Sender) (_ Recei
 // postWithTray stores a letter, and in the same commit those that wait. Any of
 // those that is refused is left to its sender, who will learn why.
 func (s *Store) postWithTray(ctx context.Context, letter Letter, sender Sender) (m message, replay bool, refusal error) {
-	var waiting []Letter
-	err := s.writeInTurn(ctx, func(t tx) (err error) {
-		if waiting, err = s.emptyTray(letter.From); err != nil {
+	var toRing []string
+	err := s.writeInTurn(ctx, func(t tx) error {
+		waiting, err := s.emptyTray(letter.From)
+		if err != nil {
 			return err
 		}
+		t.now = s.now().UTC() // a sender knows its new letter by a time after it began to wait
 		for _, other := range waiting {
-			if _, _, err := t.postOnce(other, func() error { return nil }); isFault(err) {
+			toRing = append(toRing, other.From)
+			if stored, _, err := t.postOnce(other, func() error { return nil }); isFault(err) {
 				return err
+			} else if err == nil {
+				toRing = append(toRing, stored.recipient) // its sender may have died meanwhile
 			}
 		}
 		if m, replay, refusal = t.postOnce(letter, sender.Pay); isFault(refusal) {
@@ -81,8 +87,9 @@ func (s *Store) postWithTray(ctx context.Context, letter Letter, sender Sender) 
 		}
 		return nil
 	})
-	for _, other := range waiting {
-		sender.Ring(other.From)
+	slices.Sort(toRing)
+	for _, runID := range slices.Compact(toRing) {
+		sender.Ring(runID)
 	}
 	return m, replay, cmp.Or(err, refusal)
 }

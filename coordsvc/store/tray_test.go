@@ -35,7 +35,7 @@ func TestNewLetterTakesAlongThoseThatWait(t *testing.T) {
 	must.Get(f.lock.WriteString(`{"Kind":"mess`))
 	first := &sender{stamps: 2}
 	must.Get(f.Post(t.Context(), Letter{wire.KindMessage, "a", "sink", "own", "key"}, first))
-	equal(t, *first, sender{1, []string{"b", "b", "b", "c"}})
+	equal(t, *first, sender{1, []string{"b", "c", "sink"}})
 	equal(t, f.bodies("sink"), []string{"waiting", "also waiting", "own"})
 	equal(t, f.traySize(), 0)
 }
@@ -69,6 +69,26 @@ func TestSendersThatWaitShareACommit(t *testing.T) {
 		equal(t, services[i].stamps, want)
 	}
 	equal(t, f.bodies("sink"), senders[:5])
+}
+
+func TestEachSharedLetterIsPaidFor(t *testing.T) {
+	const each = 50
+	senders := numbered("s%d", 8)
+	f := newFixture(t, senders...)
+	var sending sync.WaitGroup
+	for i, from := range senders {
+		service := must.Get(Open(f.dir))
+		defer service.Close()
+		sending.Go(func() {
+			payer := &sender{stamps: each + 1}
+			for _, key := range numbered("k%d", each) {
+				_, err := service.Post(t.Context(), Letter{wire.KindMessage, from, senders[(i+1)%len(senders)], "text", key}, payer)
+				equal(t, err, nil)
+			}
+			equal(t, payer.stamps, 1)
+		})
+	}
+	sending.Wait()
 }
 
 func TestLetterBehindThatOfADeadSenderIsStillStored(t *testing.T) {
