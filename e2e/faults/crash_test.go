@@ -52,7 +52,7 @@ var crashScenes = []crashScene{
 		operation: crashReport,
 		kept:      `aether evidence show r --patch | grep +more$0; aether show r | grep $0`,
 		again:     crashReport,
-		after:     `aether evidence show r --patch | grep +more$0; test "$(aether evidence list r --json | grep -o "\"summary\":\"$0\"" | wc -l)" = 1
+		after: `aether evidence show r --patch | grep +more$0; test "$(aether evidence list r --json | grep -o "\"summary\":\"$0\"" | wc -l)" = 1
 			aether rm -f r`},
 	{name: "land", samples: []int{70},
 		once: `aether run -d --name r -- cat`, before: crashWork, operation: `aether land r`,
