@@ -28,14 +28,15 @@ func (c *call) reply(ctx context.Context, p wire.ReplyParams) (wire.ReplyResult,
 func (c *call) post(ctx context.Context, letter store.Letter) (store.Receipt, error) {
 	letter.From = c.RunID
 	receipt, err := c.store.Post(ctx, letter, sender{c.service})
+	if receipt.Shared {
+		c.reminder.schedule(c.bellOf(receipt.Recipient))
+		c.reminder.schedule(c.Notice)
+		return receipt, nil
+	}
 	if err == nil {
 		bell.Ring(c.bellOf(receipt.Recipient))
 	}
-	if receipt.Shared {
-		c.reminder.schedule()
-	} else { // even a letter that is refused may have taken others along
-		c.notice.schedule()
-	}
+	c.notice.schedule(c.Notice) // even a letter that is refused may have taken others along
 	return receipt, err
 }
 
@@ -65,7 +66,7 @@ func (c *call) inbox(ctx context.Context, p wire.InboxParams) (result wire.Inbox
 func (c *call) readInbox(ctx context.Context, ackToken string) (wire.InboxResult, error) {
 	batch, err := c.store.ReadInbox(ctx, c.RunID, ackToken, c.conn.listening)
 	if batch.Changed {
-		c.notice.schedule()
+		c.notice.schedule(c.Notice)
 	}
 	if batch.Acked {
 		c.bell.Ring() // an observer's unread set has changed

@@ -56,7 +56,7 @@ func Serve(ctx context.Context, listener *net.UnixListener, config Config) error
 	config.readTimeout = cmp.Or(config.readTimeout, wire.ConnectionIdleTimeout)
 	config.writeTimeout = cmp.Or(config.writeTimeout, writeTimeout)
 	s := &service{Config: config, stopping: ctx.Done(),
-		notice: &notifier{path: config.Notice, delay: noticeDelay}, reminder: &notifier{path: config.Notice, delay: reminderDelay}}
+		notice: &notifier{delay: noticeDelay}, reminder: &notifier{delay: reminderDelay}}
 	s.aetherd = wire.Forwarder{Socket: config.Control, RunID: config.RunID}
 	s.relay = newRelay(s.aetherd, &s.limits.lifecycle, config.Log)
 	defer s.close()

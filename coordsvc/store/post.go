@@ -27,7 +27,7 @@ type Receipt struct {
 	MessageID       string
 	Recipient       string
 	RecipientStatus string // when the letter was first accepted
-	Shared          bool   // another service has just stored it, along with its own
+	Shared          bool   // another service has just stored it along with its own, and rings the recipient
 }
 
 // Sender is the service that posts a letter.
@@ -79,7 +79,7 @@ func (s *Store) postWithTray(ctx context.Context, letter Letter, sender Sender) 
 			if stored, _, err := t.postOnce(other, func() error { return nil }); isFault(err) {
 				return err
 			} else if err == nil {
-				toRing = append(toRing, stored.recipient) // its sender may have died meanwhile
+				toRing = append(toRing, stored.recipient)
 			}
 		}
 		if m, replay, refusal = t.postOnce(letter, sender.Pay); isFault(refusal) {

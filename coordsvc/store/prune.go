@@ -83,7 +83,7 @@ func (s *Store) pruneEvents(ctx context.Context, before int64, bound int) (delet
 		return n
 	}
 	take(oldEvents, before)
-	if bound > 0 {
+	if bound > 0 && s.mayHaveMoreEvents(ctx, bound) {
 		if take(surplusEvents, bound, max(bound/eventsShare, minEventsShare)) > 0 && err == nil {
 			err = s.dropStalePages(ctx)
 		}
@@ -95,6 +95,14 @@ func (s *Store) pruneEvents(ctx context.Context, before int64, bound int) (delet
 	return deleted, s.write(ctx, func(t tx) error {
 		return t.exec(`DELETE FROM event_pages WHERE page < (SELECT min(seq) FROM events) / ?`, eventsPerPage)
 	})
+}
+
+// mayHaveMoreEvents goes by their numbers, since a count reads them all.
+func (s *Store) mayHaveMoreEvents(ctx context.Context, than int) bool {
+	span, err := read(ctx, s, func(t tx) (int64, error) {
+		return t.number(`SELECT ifnull((SELECT max(seq) FROM events) - (SELECT min(seq) FROM events) + 1, 0)`)
+	})
+	return err != nil || span > int64(than)
 }
 
 type eventPage struct {
