@@ -85,10 +85,13 @@ func TestCrashAsDiskFills(t *testing.T) {
 		}
 		t.Run(scene.name, func(t *testing.T) {
 			h := newCrashHost(t, onSmallDisk)
-			if h.do(scene.once); scene.once != "" {
+			if h.do(scene.once); scene.name != "removal" {
 				// A run that writes to the last of the disk is paused.
 				const thawed = `while sleep 0.5; do aether resume r; done >/dev/null 2>&1 & trap "kill $!" EXIT; aether resume r; `
-				scene.before, scene.operation, scene.again = thawed+scene.before, thawed+scene.operation, thawed+scene.again
+				scene.operation, scene.again = thawed+scene.operation, thawed+scene.again
+				if scene.once != "" {
+					scene.before = thawed + scene.before
+				}
 			}
 			refusals := 0
 			for room := 0; ; room += 8 {
