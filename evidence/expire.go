@@ -7,13 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"aether/evidence/packet"
 	"aether/internal/checkout"
-	"aether/internal/durable"
-	"aether/internal/git"
 )
 
 // Expiry is what Expire did.
@@ -86,21 +83,5 @@ func (v Vault) prune(ctx context.Context, kept []packet.Packet) error {
 	for _, base := range bases {
 		revisions = append(revisions, "^"+base)
 	}
-	vault, err := v.open(kept[0].BaseRevision)
-	if err != nil {
-		return err
-	}
-	defer vault.Close()
-	packs := filepath.Join(v.gitDir(), "objects/pack")
-	name, err := vault.Set("core.fsync", "all").Feed(ctx, git.Lines(revisions), "pack-objects", "--revs", "--local", "-q", filepath.Join(packs, "pack"))
-	if err := errors.Join(err, durable.Sync(packs)); err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(packs)
-	for _, entry := range entries {
-		if !strings.Contains(entry.Name(), name) {
-			err = errors.Join(err, os.Remove(filepath.Join(packs, entry.Name())))
-		}
-	}
-	return err
+	return v.repack(ctx, kept[0].BaseRevision, func(string) bool { return true }, revisions, "--revs", "--local")
 }

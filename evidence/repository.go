@@ -42,7 +42,7 @@ func (v Vault) write(name, content string) error {
 
 // publish names a packet's commit, once the packs' own names are on disk.
 func (v Vault) publish(id, commit string) error {
-	if err := durable.Sync(filepath.Join(v.gitDir(), "objects/pack")); err != nil {
+	if err := durable.Sync(v.packDir()); err != nil {
 		return err
 	}
 	return v.write(refPrefix+id, commit+"\n")

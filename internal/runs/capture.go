@@ -82,6 +82,9 @@ func (r *Run) capture(ctx context.Context, p packet.Packet) (packet.Packet, erro
 	if err := r.Vault().TrimTranscripts(evidence.TranscriptBudget); err != nil {
 		r.log.Warn("cannot drop old transcripts", "error", err)
 	}
+	if err := r.Vault().MergeSmallPacks(ctx, p.BaseRevision); err != nil {
+		r.log.Warn("cannot merge the packs of the evidence", "error", err)
+	}
 	r.mayHaveWritten()
 	return p, nil
 }
