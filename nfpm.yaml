@@ -35,6 +35,8 @@ contents:
   - {dst: "/usr/share/licenses/${NAME}", type: dir, packager: rpm, expand: true}
   - {dst: "/usr/share/doc/${NAME}", type: dir, expand: true}
   - {dst: "/usr/share/doc/${NAME}/reference", type: dir, expand: true}
+  - {dst: "/usr/share/doc/${NAME}/schemas", type: dir, expand: true}
+  - {dst: "/usr/share/doc/${NAME}/examples", type: dir, expand: true}
   - {src: lintian-overrides, dst: "/usr/share/lintian/overrides/${NAME}", packager: deb, expand: true}
 
   # aether-exec ends here.

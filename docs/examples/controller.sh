@@ -1,4 +1,4 @@
-#!/usr/bin/env bash
+#!/bin/bash
 # A controller for aether exec: it warns the model after its first denied tool call,
 # and cancels the run at the third. It passes the frames on, and needs jq.
 #
