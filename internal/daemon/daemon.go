@@ -5,13 +5,11 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 
 	"github.com/godbus/dbus/v5"
-	"golang.org/x/sys/unix"
 
 	"aether/containerd"
 	"aether/coordsvc/store"
@@ -117,27 +115,6 @@ func serve(ctx context.Context, p parts, wait func(daemon) error) error {
 		return err
 	}
 	return wait(daemon{manager, server})
-}
-
-// claim makes this process the only daemon of a state directory, for as long as
-// the file that it returns is open.
-func claim(dir string) (*os.File, error) {
-	if os.Geteuid() != 0 {
-		return nil, errors.New("aetherd mounts checkouts and starts containers, so it must run as root; use sudo")
-	}
-	unix.Umask(0o022)
-	if err := os.MkdirAll(dir, 0o711); err != nil {
-		return nil, err
-	}
-	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		lock.Close()
-		return nil, fmt.Errorf("another aetherd is using %s; stop it, or give this one a directory of its own", dir)
-	}
-	return lock, nil
 }
 
 // openStore lets the coordination services write the store's files, but not the
