@@ -17,7 +17,7 @@ func limitFlag(what string) cli.Flag {
 	return &cli.UintFlag{Name: "limit", Aliases: []string{"n"}, Value: 50, Usage: "show the last `N` " + what + ", up to 1000"}
 }
 
-// limitOf is never 0, which the daemon would take for no limit.
+// limitOf is never 0, which the daemon would take for its largest.
 func limitOf(c *cli.Context) (limit uint32, none bool) {
 	return uint32(min(max(1, c.Uint("limit")), math.MaxUint32)), c.Uint("limit") == 0
 }
